@@ -10,4 +10,4 @@ micromamba create --yes --quiet --prefix "$prefix/env" --channel conda-forge pyt
 python="$prefix/env/bin/python"
 "$python" --version
 "$python" -m pip install --quiet --root-user-action=ignore --only-binary=numpy numpy ipython pytest
-"$python" -m pytest -p no:cacheprovider tests/tracing/test_rewriter.py
+"$python" -m pytest -p no:cacheprovider tests/capture/test_rewriter.py

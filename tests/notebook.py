@@ -12,7 +12,7 @@ from IPython.utils.capture import capture_output
 from traitlets.config import Config
 
 import tfdebug
-from tfdebug.model import Report
+from tfdebug.core.report import Report
 
 HEADER = "%%tfcheck\n"
 

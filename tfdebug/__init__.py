@@ -8,7 +8,7 @@ from types import ModuleType as _ModuleType
 
 from tfdebug import losses
 from tfdebug.api import explain, last_report, trace
-from tfdebug.errors import ShapeError
+from tfdebug.core.errors import ShapeError
 from tfdebug.ops.api import add_n, concat, gather_nd
 from tfdebug.validators import (
     assert_params_consistent,

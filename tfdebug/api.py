@@ -7,12 +7,12 @@ from collections.abc import Callable
 from typing import ParamSpec, TypeVar
 
 from tfdebug import latest
+from tfdebug.capture.hub import is_recording
+from tfdebug.core.report import Report
+from tfdebug.core.sources import Source, Sources
 from tfdebug.diagnose.investigation import Investigation
-from tfdebug.model import Report
 from tfdebug.render.bundle import report_bundle
 from tfdebug.render.text import report_text
-from tfdebug.tracing.hub import is_recording
-from tfdebug.tracing.sources import Source, Sources
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tfdebug.model import Report
+from tfdebug.core.report import Report
 
 _report: Report | None = None
 

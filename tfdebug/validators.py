@@ -6,14 +6,14 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from tfdebug.facts import Tensor
-from tfdebug.frameworks.inputs import read_integer, read_list, read_shape, read_tensor
-from tfdebug.model import Shape
-from tfdebug.rules.concat import validated_shape
+from tfdebug.core.facts import Tensor
+from tfdebug.core.report import Shape
+from tfdebug.libraries.inputs import read_integer, read_list, read_shape, read_tensor
+from tfdebug.rules.arrays.concat import validated_shape
+from tfdebug.rules.arrays.gather_nd import GatherLayout, gather_layout
 from tfdebug.rules.dialects import Dialect, parse_dialect
 from tfdebug.rules.dtypes import own_dtype
-from tfdebug.rules.gather_nd import GatherLayout, gather_layout
-from tfdebug.rules.loss_targets import check_outputs
+from tfdebug.rules.losses.targets import check_outputs
 
 
 def assert_params_consistent(shapes: Iterable[Any], axis: int, *, dialect: str | None = None) -> None:

@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from tests.cli.command import BROKEN, COMMAND, SILENT, check, findings, messages, places, tfdebug, write
-from tfdebug.limits import MOST_SCRIPT_BYTES
+from tfdebug.core.limits import MOST_SCRIPT_BYTES
 
 SURROUNDINGS = '''\
 """About me."""

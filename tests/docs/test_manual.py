@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tfdebug.model import Kind
+from tfdebug.core.report import Kind
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -110,7 +110,7 @@ def test_the_report_is_json_and_holds_nothing(notebook):
 
 
 def test_a_fault_of_tfdebugs_own_is_one_warning_and_the_cell_goes_on(notebook, monkeypatch):
-    monkeypatch.setattr("tfdebug.tracing.evaluator.place", lambda *_: 1 / 0)
+    monkeypatch.setattr("tfdebug.infer.evaluator.place", lambda *_: 1 / 0)
     with pytest.warns(RuntimeWarning, match="tfdebug failed") as warned:
         ran = notebook.shell.run_cell("%%tfcheck\nx = np.ones(2) + 1\nx = x * 2")
     assert ran.success
@@ -120,7 +120,7 @@ def test_a_fault_of_tfdebugs_own_is_one_warning_and_the_cell_goes_on(notebook, m
 
 
 def test_past_the_limit_the_trace_stops_and_the_cell_runs_on(notebook, monkeypatch):
-    monkeypatch.setattr("tfdebug.tracing.recorder.MOST_RECORDED_NODES", 50)
+    monkeypatch.setattr("tfdebug.capture.recorder.MOST_RECORDED_NODES", 50)
     ran = notebook.check("x = np.zeros(2)\n" + "x = x + 1\n" * 100 + "x + np.ones(3)")
     assert notebook["x"].tolist() == [100, 100]
     assert "Tracing stopped after 50" in ran.text

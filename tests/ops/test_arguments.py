@@ -8,7 +8,7 @@ import pytest
 
 import tfdebug
 from tfdebug import losses
-from tfdebug.limits import MOST_OPERANDS
+from tfdebug.core.limits import MOST_OPERANDS
 
 
 def rejection(function, *args, **kwargs):

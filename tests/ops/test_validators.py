@@ -11,7 +11,7 @@ import tensorflow as tf
 import torch
 
 import tfdebug
-from tfdebug.limits import MOST_AXES
+from tfdebug.core.limits import MOST_AXES
 
 
 def rejection(function, *args, **kwargs):

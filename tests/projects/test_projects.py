@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 import torch
 
-from tfdebug.tracing import sources
+from tfdebug.core import sources
 
 IMPORTS = """
     import torch

@@ -2,7 +2,7 @@
 
 from html.parser import HTMLParser
 
-from tfdebug.model import Axis, Finding, Fix, Kind, Location, Operand, Origin, Report, Step
+from tfdebug.core.report import Axis, Finding, Fix, Kind, Location, Operand, Origin, Report, Step
 
 HOSTILE = "<img src=x onerror=alert(1)>&amp; $a^2$ \\(b\\) \x1b[31m\u202e"
 HOSTILE_AS_SHOWN = "<img src=x onerror=alert(1)>&amp; $a^2$ \\(b\\) \\x1b[31m\\u202e"

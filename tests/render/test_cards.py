@@ -3,7 +3,7 @@ import re
 import pytest
 
 from tests.render.samples import HOSTILE_AS_SHOWN, Page, hostile_report, skip_connection, step, traced
-from tfdebug.model import Finding, Fix, Kind, Location, Operand, Origin, Report
+from tfdebug.core.report import Finding, Fix, Kind, Location, Operand, Origin, Report
 from tfdebug.render.bundle import report_bundle
 from tfdebug.render.html import finding_html, report_html
 from tfdebug.render.text import finding_text, report_text

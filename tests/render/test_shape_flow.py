@@ -1,7 +1,7 @@
 import re
 
 from tests.render.samples import Page, skip_connection, step, traced
-from tfdebug.model import Finding, Kind, Location, Operand, Report
+from tfdebug.core.report import Finding, Kind, Location, Operand, Report
 from tfdebug.render.bundle import report_bundle
 from tfdebug.render.document import in_view
 from tfdebug.render.html import report_html

@@ -12,12 +12,12 @@ import operator
 import warnings
 from dataclasses import dataclass
 
-from tfdebug.errors import ShapeError
-from tfdebug.facts import Opaque, Tensor
-from tfdebug.frameworks import registry
-from tfdebug.frameworks.base import Op
-from tfdebug.frameworks.describe import describe
-from tfdebug.model import Finding
+from tfdebug.core.errors import ShapeError
+from tfdebug.core.facts import Opaque, Tensor
+from tfdebug.core.report import Finding
+from tfdebug.libraries import registry
+from tfdebug.libraries.base import Op
+from tfdebug.libraries.describe import describe
 
 NO_RECEIVER = object()
 

@@ -5,9 +5,9 @@ import pytest
 import tensorflow as tf
 
 from tests.rules.agreement import agree, random_shape
-from tfdebug.errors import ShapeError
-from tfdebug.facts import Tensor
-from tfdebug.rules.add_n import add_n
+from tfdebug.core.errors import ShapeError
+from tfdebug.core.facts import Tensor
+from tfdebug.rules.arrays.add_n import add_n
 from tfdebug.rules.dialects import Dialect
 
 

@@ -2,14 +2,14 @@
 
 import pytest
 
-from tfdebug.errors import ShapeError
-from tfdebug.facts import UNSEEN, Activation, Tensor
-from tfdebug.rules import creation, einops_patterns, reduce, repeat, reshape, split, transpose
+from tfdebug.core.errors import ShapeError
+from tfdebug.core.facts import UNSEEN, Activation, Tensor
+from tfdebug.rules.arrays import creation, einops_patterns, reduce, repeat, reshape, split, transpose
+from tfdebug.rules.arrays.einsum import einsum
+from tfdebug.rules.arrays.elementwise import elementwise, logarithm
+from tfdebug.rules.arrays.indexing import getitem, setitem
+from tfdebug.rules.arrays.matmul import matmul
 from tfdebug.rules.dialects import Dialect
-from tfdebug.rules.einsum import einsum
-from tfdebug.rules.elementwise import elementwise, logarithm
-from tfdebug.rules.indexing import getitem, setitem
-from tfdebug.rules.matmul import matmul
 
 NUMPY, TORCH, TF = Dialect.NUMPY, Dialect.TORCH, Dialect.TENSORFLOW
 

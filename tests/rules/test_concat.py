@@ -8,9 +8,9 @@ import tensorflow as tf
 import torch
 
 from tests.rules.agreement import agree, random_shape
-from tfdebug.errors import ShapeError
-from tfdebug.facts import Tensor
-from tfdebug.rules.concat import concat, lifted_concat, stack
+from tfdebug.core.errors import ShapeError
+from tfdebug.core.facts import Tensor
+from tfdebug.rules.arrays.concat import concat, lifted_concat, stack
 from tfdebug.rules.devices import check_same_device
 from tfdebug.rules.dialects import Dialect
 

@@ -9,13 +9,13 @@ import tensorflow as tf
 import torch
 
 from tests.rules.agreement import agree, random_shape
-from tfdebug.errors import ShapeError
-from tfdebug.facts import Tensor
-from tfdebug.frameworks.base import Op
-from tfdebug.rules import gather
-from tfdebug.rules.bounds import INDEXING, Outcome, flat_offset, look_up, position_at, strides
+from tfdebug.core.errors import ShapeError
+from tfdebug.core.facts import Tensor
+from tfdebug.libraries.base import Op
+from tfdebug.rules.arrays import gather
+from tfdebug.rules.arrays.bounds import INDEXING, Outcome, flat_offset, look_up, position_at, strides
+from tfdebug.rules.arrays.gather_nd import gather_nd, scatter_nd
 from tfdebug.rules.dialects import Dialect
-from tfdebug.rules.gather_nd import gather_nd, scatter_nd
 
 NUMPY, JAX, TORCH, TF, KERAS = Dialect.NUMPY, Dialect.JAX, Dialect.TORCH, Dialect.TENSORFLOW, Dialect.KERAS
 MAKE = {NUMPY: np.asarray, JAX: jnp.asarray, TORCH: torch.from_numpy, TF: tf.constant, KERAS: tf.constant}

@@ -6,8 +6,8 @@ import pytest
 
 from tests.rules.agreement import agree, agree_function
 from tests.rules.arrays import Draw, call
-from tfdebug.frameworks import registry
-from tfdebug.frameworks.describe import describe
+from tfdebug.libraries import registry
+from tfdebug.libraries.describe import describe
 
 KEY = jax.random.key(0)
 

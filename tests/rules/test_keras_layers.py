@@ -8,7 +8,7 @@ import pytest
 from keras import layers
 
 from tests.rules.agreement import agree_function, agree_layer, agree_method, random_shape, unresolved_paths
-from tfdebug.rules.loss_catalog import LOSSES, Target, find_loss
+from tfdebug.rules.losses.catalog import LOSSES, Target, find_loss
 
 TRIALS = 8 if keras.backend.backend() == "tensorflow" else 2  # JAX compiles each new shape
 

@@ -11,9 +11,9 @@ import tensorflow as tf
 from keras import layers
 
 from tests.rules.agreement import agree, agree_layer
-from tfdebug.errors import ShapeError
-from tfdebug.frameworks import registry
-from tfdebug.frameworks.describe import describe
+from tfdebug.core.errors import ShapeError
+from tfdebug.libraries import registry
+from tfdebug.libraries.describe import describe
 
 METHODS = registry.rows("keras", "layer_methods")
 X = np.random.default_rng(0).normal(size=(8, 5)).astype("float32")

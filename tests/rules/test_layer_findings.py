@@ -5,14 +5,14 @@ import torch
 from torch import nn
 
 from tests.rules.agreement import agree_layer
-from tfdebug.errors import ShapeError
-from tfdebug.facts import Tensor
-from tfdebug.rules import activations
-from tfdebug.rules.conv import conv
-from tfdebug.rules.dense import dense
+from tfdebug.core.errors import ShapeError
+from tfdebug.core.facts import Tensor
+from tfdebug.rules.arrays.matmul import matmul
 from tfdebug.rules.dialects import Dialect
-from tfdebug.rules.matmul import matmul
-from tfdebug.rules.windows import CHANNELS_LAST, Window
+from tfdebug.rules.layers import activations
+from tfdebug.rules.layers.conv import conv
+from tfdebug.rules.layers.dense import dense
+from tfdebug.rules.layers.windows import CHANNELS_LAST, Window
 
 ones = torch.ones
 

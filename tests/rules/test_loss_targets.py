@@ -4,10 +4,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tfdebug.errors import ShapeError
-from tfdebug.facts import Tensor
+from tfdebug.core.errors import ShapeError
+from tfdebug.core.facts import Tensor
 from tfdebug.rules.dialects import Dialect
-from tfdebug.rules.loss_targets import check_outputs
+from tfdebug.rules.losses.targets import check_outputs
 
 LINES = (Path(__file__).parents[1] / "cases" / "conformance.jsonl").read_text().splitlines()
 CASES = [case for case in map(json.loads, LINES) if case["fn"] == "check_loss_and_target_compatibility"]

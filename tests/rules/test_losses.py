@@ -12,13 +12,13 @@ import torch.nn.functional as F
 from torch import nn
 
 from tests.rules.agreement import agree, random_shape
-from tfdebug.errors import ShapeError
-from tfdebug.facts import Activation, Tensor
-from tfdebug.frameworks.base import Op
-from tfdebug.frameworks.describe import describe
+from tfdebug.core.errors import ShapeError
+from tfdebug.core.facts import Activation, Tensor
+from tfdebug.libraries.base import Op
+from tfdebug.libraries.describe import describe
 from tfdebug.rules.dialects import Dialect
-from tfdebug.rules.loss_catalog import LOSSES, find_loss
-from tfdebug.rules.losses import apply_loss
+from tfdebug.rules.losses.apply import apply_loss
+from tfdebug.rules.losses.catalog import LOSSES, find_loss
 
 
 @pytest.mark.parametrize(

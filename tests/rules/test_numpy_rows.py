@@ -7,7 +7,7 @@ import pytest
 
 from tests.rules.agreement import agree, agree_attribute, agree_function, agree_method, unresolved_paths
 from tests.rules.arrays import CALLS, Draw, call
-from tfdebug.frameworks import numpy_like, registry
+from tfdebug.libraries import numpy_like, registry
 from tfdebug.rules.dialects import Dialect
 
 RANDOM_CALLS = {

@@ -11,7 +11,7 @@ import torch
 
 from tests.rules.agreement import agree, agree_method
 from tests.rules.arrays import Draw
-from tfdebug.frameworks import registry
+from tfdebug.libraries import registry
 
 CONVERT = {"numpy": np.asarray, "torch": torch.as_tensor, "tensorflow": tf.constant, "jax": jnp.asarray}
 TRIALS = {"numpy": 600, "torch": 600, "tensorflow": 200, "jax": 15}

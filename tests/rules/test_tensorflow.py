@@ -7,9 +7,9 @@ import pytest
 import tensorflow as tf
 
 from tests.rules.agreement import agree, agree_function, agree_method, random_shape, unresolved_paths
-from tfdebug.facts import Opaque, Tensor
-from tfdebug.frameworks import registry
-from tfdebug.frameworks.describe import describe
+from tfdebug.core.facts import Opaque, Tensor
+from tfdebug.libraries import registry
+from tfdebug.libraries.describe import describe
 
 TRIALS = 40
 

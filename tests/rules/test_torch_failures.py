@@ -8,7 +8,7 @@ import torch
 from torch import nn
 from torch.utils.data import DataLoader, Dataset, IterableDataset, Subset
 
-from tfdebug.frameworks.torch import FRAMEWORK
+from tfdebug.libraries.torch import FRAMEWORK
 
 
 def explain(action):

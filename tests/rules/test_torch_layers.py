@@ -8,8 +8,8 @@ import torch
 from torch import nn
 
 from tests.rules.agreement import agree_function, agree_layer
-from tfdebug.frameworks import registry
-from tfdebug.frameworks.torch import losses
+from tfdebug.libraries import registry
+from tfdebug.libraries.torch import losses
 
 TURNS = 80
 

@@ -15,9 +15,9 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils.data import DataLoader, Dataset, Subset, TensorDataset
 
 from tests.rules.agreement import agree, agree_function, agree_layer
-from tfdebug.facts import Opaque
-from tfdebug.frameworks import registry
-from tfdebug.frameworks.describe import describe
+from tfdebug.core.facts import Opaque
+from tfdebug.libraries import registry
+from tfdebug.libraries.describe import describe
 
 
 def read(obj):

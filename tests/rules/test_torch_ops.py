@@ -7,9 +7,9 @@ import pytest
 import torch
 
 from tests.rules.agreement import agree_attribute, agree_function, agree_method, random_shape, unresolved_paths
-from tfdebug.frameworks import registry
-from tfdebug.frameworks.describe import describe
-from tfdebug.frameworks.torch import arithmetic, creation, layers, shapes
+from tfdebug.libraries import registry
+from tfdebug.libraries.describe import describe
+from tfdebug.libraries.torch import arithmetic, creation, layers, shapes
 
 TURNS = 40
 

@@ -9,9 +9,9 @@ import pytest
 import tensorflow as tf
 
 from tests.rules.agreement import agree
-from tfdebug.rules.conv import conv
 from tfdebug.rules.dialects import Dialect
-from tfdebug.rules.windows import CHANNELS_LAST, Window
+from tfdebug.rules.layers.conv import conv
+from tfdebug.rules.layers.windows import CHANNELS_LAST, Window
 
 CONVOLUTIONS = {
     Dialect.TENSORFLOW: lambda x, kernel, stride: tf.nn.conv1d(x, kernel, stride, "VALID"),

@@ -7,7 +7,7 @@ import pytest
 
 from tests.widgets.driving import actions, choose, controls, picture, press, said, svg
 from tfdebug import widgets
-from tfdebug.rules.loss_catalog import LOSSES, Target
+from tfdebug.rules.losses.catalog import LOSSES, Target
 
 SIZES = [0, 1, 1, 2, 2, 3, 3, 3, 4, 5, 32, 224, None, 10**9]
 LOSS_NAMES = [name for name, loss in LOSSES.items() if loss.target is not Target.OTHER]

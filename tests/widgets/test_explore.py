@@ -4,14 +4,14 @@ from IPython.core.error import UsageError
 
 from tests.render.samples import HOSTILE, skip_connection, step, traced
 from tests.widgets.driving import controls, said
-from tfdebug.facts import Activation, Tensor
-from tfdebug.model import Operand, Report
-from tfdebug.rules.add_n import add_n
-from tfdebug.rules.concat import concat
+from tfdebug.core.facts import Activation, Tensor
+from tfdebug.core.report import Operand, Report
+from tfdebug.rules.arrays.add_n import add_n
+from tfdebug.rules.arrays.concat import concat
+from tfdebug.rules.arrays.gather import embedding, take
+from tfdebug.rules.arrays.gather_nd import gather_nd
 from tfdebug.rules.dialects import Dialect
-from tfdebug.rules.gather import embedding, take
-from tfdebug.rules.gather_nd import gather_nd
-from tfdebug.rules.losses import apply_loss
+from tfdebug.rules.losses.apply import apply_loss
 from tfdebug.widgets.drawing import attempt
 from tfdebug.widgets.explore import widget_for
 

@@ -3,7 +3,7 @@ import pytest
 from tests.render.samples import skip_connection, step, traced
 from tests.widgets.driving import SVG, actions, choose, control, enter, picture, press, said, texts
 from tfdebug import latest, widgets
-from tfdebug.model import Report
+from tfdebug.core.report import Report
 from tfdebug.render.palette import AMBER
 from tfdebug.widgets.flow_example import example_report
 

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import is_dataclass
 from typing import Any
 
-from tfdebug.model import Location, Report
+from tfdebug.core.report import Location, Report
 
 _EXECUTION_COUNT = re.compile(r"(?<=\d of cell )\[(\d+)\]")
 _USERS_TEXT = ("source", "cell", "diff", "name")

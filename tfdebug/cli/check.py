@@ -10,11 +10,11 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from tfdebug import limits
 from tfdebug.cli import output
 from tfdebug.cli.results import Failure, FileResult, Status
 from tfdebug.cli.script import check_script
 from tfdebug.cli.time_limit import TimeLimit
+from tfdebug.core import limits
 from tfdebug.render.document import literal
 
 MEGABYTE = 1_000_000

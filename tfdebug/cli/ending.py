@@ -6,8 +6,8 @@ import sys
 import traceback
 
 from tfdebug.cli.results import Exercises, Failure
-from tfdebug.model import Location, Report
-from tfdebug.tracing.sources import Sources
+from tfdebug.core.report import Location, Report
+from tfdebug.core.sources import Sources
 
 
 def unexplained(error: BaseException | None, report: Report | None, sources: Sources) -> Failure | None:

@@ -11,9 +11,9 @@ from tfdebug import latest
 from tfdebug.cli.cell_numbers import renumbered
 from tfdebug.cli.ending import exercises_so_far, unexplained
 from tfdebug.cli.results import Run, append_run
+from tfdebug.core.report import Report
+from tfdebug.core.sources import Sources
 from tfdebug.magic.cells import source_of
-from tfdebug.model import Report
-from tfdebug.tracing.sources import Sources
 
 
 class _Watcher:

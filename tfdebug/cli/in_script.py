@@ -14,8 +14,8 @@ from types import CodeType, ModuleType
 
 from tfdebug.cli.ending import exercises_so_far, unexplained
 from tfdebug.cli.results import Run, append_run
+from tfdebug.core.sources import Source, Sources
 from tfdebug.diagnose.investigation import Investigation
-from tfdebug.tracing.sources import Source, Sources
 
 
 def _become(path: str, arguments: list[str]) -> ModuleType:

@@ -10,7 +10,7 @@ from typing import Any
 
 from tfdebug.cli.cell_numbers import without_brackets
 from tfdebug.cli.results import Failure, FileResult, Status
-from tfdebug.model import Finding
+from tfdebug.core.report import Finding
 from tfdebug.render.document import counted, literal, one_line
 from tfdebug.render.html import finding_html
 from tfdebug.render.text import finding_text

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from pathlib import Path
 
-from tfdebug.model import Location, Report
+from tfdebug.core.report import Location, Report
 
 
 class Status(IntEnum):

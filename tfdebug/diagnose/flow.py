@@ -9,14 +9,14 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from tfdebug.diagnose.history import arguments, assigned_name, axis_parent, callee_name, maker
-from tfdebug.facts import Fact, Layer, Tensor
-from tfdebug.limits import MOST_STEPS
-from tfdebug.model import Axis, Operand, Step
-from tfdebug.tracing.evaluator import named
-from tfdebug.tracing.graph import Link, Node, Scope, Trace
-from tfdebug.tracing.semantics import with_name
-from tfdebug.tracing.sizes import Size, sizes_in, tensors_in
+from tfdebug.core.facts import Fact, Layer, Tensor
+from tfdebug.core.limits import MOST_STEPS
+from tfdebug.core.report import Axis, Operand, Step
+from tfdebug.diagnose.walks import arguments, assigned_name, axis_parent, callee_name, maker
+from tfdebug.infer.evaluator import named
+from tfdebug.infer.graph import Link, Node, Scope, Trace
+from tfdebug.infer.semantics import with_name
+from tfdebug.infer.sizes import Size, sizes_in, tensors_in
 
 MOST_SHAPES_FOR_A_LINE = 4
 MOST_TENSORS_IN_A_STEP = 6

@@ -9,18 +9,18 @@ import warnings
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
+from tfdebug.capture.recorder import Recorder
+from tfdebug.core.report import Finding, Report
+from tfdebug.core.sources import Source, Sources, compile_quietly
+from tfdebug.diagnose.failure import postmortem
 from tfdebug.diagnose.fixes import find_fixes
 from tfdebug.diagnose.flow import Flow
-from tfdebug.diagnose.history import Case
+from tfdebug.diagnose.lints.watcher import SilentBugs
 from tfdebug.diagnose.origins import rank_origins
-from tfdebug.diagnose.silent import SilentBugs
 from tfdebug.diagnose.story import story
-from tfdebug.model import Finding, Report
-from tfdebug.tracing import postmortem
-from tfdebug.tracing.graph import Node, Scope, Trace
-from tfdebug.tracing.recall import Recaller
-from tfdebug.tracing.recorder import Recorder
-from tfdebug.tracing.sources import Source, Sources, compile_quietly
+from tfdebug.diagnose.walks import Case
+from tfdebug.infer.graph import Node, Scope, Trace
+from tfdebug.infer.recall import Recaller
 
 UNTRACED_NOTE = "This cell was not traced. With `%%tfcheck` as its first line you also get the shape flow."
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Iterator
 
-from tfdebug.diagnose.history import MOST_OPERANDS, Case, ancestors, is_seen, maker, tensor_arguments, wholes
+from tfdebug.core.facts import Layer, Tensor
+from tfdebug.core.report import Kind, Operand, format_shape
 from tfdebug.diagnose.sizes_in_code import entries
-from tfdebug.facts import Layer, Tensor
-from tfdebug.model import Kind, Operand, format_shape
-from tfdebug.tracing.graph import Node
-from tfdebug.tracing.sizes import Size
+from tfdebug.diagnose.walks import MOST_OPERANDS, Case, ancestors, is_seen, maker, tensor_arguments, wholes
+from tfdebug.infer.graph import Node
+from tfdebug.infer.sizes import Size
 
 
 def makers(case: Case) -> Iterator[tuple[Node, str]]:

@@ -6,7 +6,12 @@ import ast
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 
-from tfdebug.diagnose.history import (
+from tfdebug.core.bindings import walk_scope
+from tfdebug.core.facts import Layer, Tensor
+from tfdebug.core.report import Kind, Origin
+from tfdebug.diagnose.makers import makers
+from tfdebug.diagnose.sizes_in_code import entries
+from tfdebug.diagnose.walks import (
     MOST_OPERANDS,
     Case,
     Clash,
@@ -17,12 +22,7 @@ from tfdebug.diagnose.history import (
     maker,
     tensor_arguments,
 )
-from tfdebug.diagnose.makers import makers
-from tfdebug.diagnose.sizes_in_code import entries
-from tfdebug.facts import Layer, Tensor
-from tfdebug.model import Kind, Origin
-from tfdebug.tracing.bindings import walk_scope
-from tfdebug.tracing.graph import Node, Scope
+from tfdebug.infer.graph import Node, Scope
 
 MOST_ORIGINS = 3
 

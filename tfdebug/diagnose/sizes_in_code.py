@@ -5,11 +5,11 @@ from __future__ import annotations
 import ast
 from typing import NamedTuple
 
-from tfdebug.diagnose.history import ancestors, arguments, maker, trail
-from tfdebug.facts import Layer, Tensor
-from tfdebug.tracing.graph import Link, Node
-from tfdebug.tracing.sizes import Size, sizes_in
-from tfdebug.tracing.symbols import Method
+from tfdebug.core.facts import Layer, Tensor
+from tfdebug.diagnose.walks import ancestors, arguments, maker, trail
+from tfdebug.infer.graph import Link, Node
+from tfdebug.infer.sizes import Size, sizes_in
+from tfdebug.infer.symbols import Method
 
 
 class Entry(NamedTuple):

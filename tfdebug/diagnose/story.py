@@ -6,12 +6,12 @@ import ast
 import math
 from collections.abc import Iterator
 
-from tfdebug.diagnose.history import Case, Clash, axis_parents, callee_name, changes, is_seen
+from tfdebug.core.report import format_shape
 from tfdebug.diagnose.makers import makers
 from tfdebug.diagnose.sizes_in_code import entries
-from tfdebug.model import format_shape
-from tfdebug.tracing.graph import Node
-from tfdebug.tracing.sizes import Size
+from tfdebug.diagnose.walks import Case, Clash, axis_parents, callee_name, changes, is_seen
+from tfdebug.infer.graph import Node
+from tfdebug.infer.sizes import Size
 
 MOST_SENTENCES = 2
 MOST_CHANGES = 6

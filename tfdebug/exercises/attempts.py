@@ -10,14 +10,14 @@ from typing import Any
 
 from IPython import get_ipython
 
+from tfdebug.capture.hub import is_recording
+from tfdebug.capture.rewrite import HUB
+from tfdebug.core.report import Finding, Location, Report
+from tfdebug.core.sources import Source, Sources
 from tfdebug.diagnose.investigation import Investigation
 from tfdebug.exercises.book import Exercise, Function
 from tfdebug.exercises.compare import Difference, difference
 from tfdebug.exercises.draw import TRIALS
-from tfdebug.model import Finding, Location, Report
-from tfdebug.tracing.hub import is_recording
-from tfdebug.tracing.rewrite import HUB
-from tfdebug.tracing.sources import Source, Sources
 
 
 @dataclass

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tfdebug.facts import Tensor
-from tfdebug.frameworks.inputs import a_type, has_shape, read_tensor
-from tfdebug.model import Kind, Operand, format_shape
+from tfdebug.core.facts import Tensor
+from tfdebug.core.report import Kind, Operand, format_shape
+from tfdebug.libraries.inputs import a_type, has_shape, read_tensor
 from tfdebug.render.document import counted
 
 # Room for another order of rounding, relative to each value and to the result's typical value.

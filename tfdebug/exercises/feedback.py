@@ -10,12 +10,12 @@ from dataclasses import dataclass, replace
 from textwrap import dedent
 from typing import Any
 
+from tfdebug.core.report import format_shape
 from tfdebug.exercises.attempts import Failure
 from tfdebug.exercises.book import Exercise
 from tfdebug.exercises.compare import as_tensor
 from tfdebug.exercises.draw import TRIALS
-from tfdebug.frameworks.inputs import has_shape
-from tfdebug.model import format_shape
+from tfdebug.libraries.inputs import has_shape
 from tfdebug.render.card import card_for
 from tfdebug.render.document import Block, Card, Listing, Paragraph, Span, joined, literal, prose
 from tfdebug.render.html import write_html

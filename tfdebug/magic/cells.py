@@ -6,7 +6,7 @@ import re
 import textwrap
 from typing import Any
 
-from tfdebug.tracing.sources import Source
+from tfdebug.core.sources import Source
 
 MARKER = "# %%tfcheck\n"
 MOST_EARLIER_CELLS = 500

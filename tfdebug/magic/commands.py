@@ -13,12 +13,12 @@ from IPython.core.magic import Magics, cell_magic, line_magic, magics_class, nee
 from IPython.display import display
 
 from tfdebug import latest
+from tfdebug.capture.hub import is_recording
+from tfdebug.core import sources
+from tfdebug.core.bindings import needed
+from tfdebug.core.report import Report
 from tfdebug.diagnose.investigation import Investigation
 from tfdebug.magic.hooks import Hooks, announce
-from tfdebug.model import Report
-from tfdebug.tracing import sources
-from tfdebug.tracing.bindings import needed
-from tfdebug.tracing.hub import is_recording
 
 _MODES = {
     "on": "tfcheck traces every cell, and shows a card when it finds something.",

@@ -10,14 +10,14 @@ from typing import Any, Literal
 from IPython.display import display
 
 from tfdebug import latest
+from tfdebug.capture.hub import is_recording
+from tfdebug.core.bindings import needed
+from tfdebug.core.report import Finding, Report
+from tfdebug.core.sources import Source, Sources
 from tfdebug.diagnose.investigation import Investigation, warn_of_fault
 from tfdebug.magic import cells
-from tfdebug.model import Finding, Report
 from tfdebug.render.bundle import report_bundle
 from tfdebug.render.document import literal
-from tfdebug.tracing.bindings import needed
-from tfdebug.tracing.hub import is_recording
-from tfdebug.tracing.sources import Source, Sources
 
 Mode = Literal["on", "errors", "off"]
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from tfdebug.frameworks.inputs import has_shape, read_integer, read_list, read_tensor
-from tfdebug.limits import MOST_OPERANDS
+from tfdebug.core.limits import MOST_OPERANDS
+from tfdebug.libraries.inputs import has_shape, read_integer, read_list, read_tensor
 from tfdebug.ops import checks, dask
 from tfdebug.ops.operands import Array, Operands, place
+from tfdebug.rules.arrays.tensor_lists import tensor_list
 from tfdebug.rules.dialects import Dialect
-from tfdebug.rules.tensor_lists import tensor_list
 
 
 def add_n(tensors: Iterable[Any], *, out: Array | None = None, device: str | None = None) -> Array:

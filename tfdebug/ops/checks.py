@@ -9,20 +9,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tfdebug.errors import ShapeError
-from tfdebug.facts import Tensor
-from tfdebug.frameworks.inputs import bad_argument, read_shape
-from tfdebug.limits import MOST_AXES
-from tfdebug.model import Finding, Kind, format_shape
+from tfdebug.core.errors import ShapeError
+from tfdebug.core.facts import Tensor
+from tfdebug.core.limits import MOST_AXES
+from tfdebug.core.report import Finding, Kind, format_shape
+from tfdebug.libraries.inputs import bad_argument, read_shape
 from tfdebug.ops.memo import LONGEST_REMEMBERED, remember_short
 from tfdebug.ops.operands import Array, Signature
-from tfdebug.rules import add_n as add_n_rule
-from tfdebug.rules import concat as concat_rule
-from tfdebug.rules import gather_nd as gather_rule
+from tfdebug.rules.arrays import add_n as add_n_rule
+from tfdebug.rules.arrays import concat as concat_rule
+from tfdebug.rules.arrays import gather_nd as gather_rule
 from tfdebug.rules.axes import differing_axes, normalize_axis
 from tfdebug.rules.dialects import Dialect
 from tfdebug.rules.dtypes import category, reject_dtype
-from tfdebug.rules.losses import apply_loss
+from tfdebug.rules.losses.apply import apply_loss
 
 GATHER_NAMES = ("tensor", "indices")
 LOSS_NAMES = ("y_true", "y_pred")

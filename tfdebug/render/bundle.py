@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tfdebug.model import Report
+from tfdebug.core.report import Report
 from tfdebug.render.html import report_html
 from tfdebug.render.text import report_text
 

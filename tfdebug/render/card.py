@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from textwrap import dedent
 
-from tfdebug.model import Finding, Fix, Location, Origin
+from tfdebug.core.report import Finding, Fix, Location, Origin
 from tfdebug.render.document import (
     Block,
     Card,

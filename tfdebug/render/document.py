@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
-from tfdebug.model import Severity
+from tfdebug.core.report import Severity
 
 Style = Literal["plain", "code", "strong", "muted", "offending", "axis", "good", "caution"]
 

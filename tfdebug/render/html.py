@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from html import escape
 
-from tfdebug.model import Finding, Report
+from tfdebug.core.report import Finding, Report
 from tfdebug.render.card import card_for
 from tfdebug.render.document import Block, Card, Flow, FlowRow, Fold, Line, Listing, Paragraph, Span, Table
 from tfdebug.render.page import write_report

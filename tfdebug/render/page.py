@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from tfdebug.model import Report
+from tfdebug.core.report import Report
 from tfdebug.render.card import card_for
 from tfdebug.render.document import Block, Paragraph, Span, counted, one_line, prose
 from tfdebug.render.shape_flow import flow_for

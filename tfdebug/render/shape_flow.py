@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import PurePath
 
-from tfdebug.model import Axis, Location, Operand, Report, Step
+from tfdebug.core.report import Axis, Location, Operand, Report, Step
 from tfdebug.render.document import (
     ELLIPSIS,
     PROSE_LIMIT,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from tfdebug.model import Finding, Kind, Operand
+from tfdebug.core.report import Finding, Kind, Operand
 from tfdebug.render.document import ELLIPSIS, Line, Span, Table, in_view, literal, one_line, prose
 
 ROWS = 8

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Literal
 
-from tfdebug.model import Finding, Kind
+from tfdebug.core.report import Finding, Kind
 
 WidgetName = Literal["gather", "concat", "add_n", "loss"]
 

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NoReturn
 
-from tfdebug.errors import ShapeError
-from tfdebug.facts import Fact, Opaque, Tensor, as_tensor
-from tfdebug.model import Finding, Kind, Operand, Shape
+from tfdebug.core.errors import ShapeError
+from tfdebug.core.facts import Fact, Opaque, Tensor, as_tensor
+from tfdebug.core.report import Finding, Kind, Operand, Shape
 from tfdebug.rules.axes import normalize_axis
 from tfdebug.rules.dialects import Dialect
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import operator
 from collections.abc import Iterable
 
-from tfdebug.errors import ShapeError
-from tfdebug.facts import Tensor
-from tfdebug.model import Finding, Kind, Shape
+from tfdebug.core.errors import ShapeError
+from tfdebug.core.facts import Tensor
+from tfdebug.core.report import Finding, Kind, Shape
 
 
 def same_size(first: int | None, second: int | None) -> bool:

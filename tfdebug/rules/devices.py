@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from tfdebug.errors import ShapeError
-from tfdebug.facts import Tensor
-from tfdebug.model import Finding, Kind
+from tfdebug.core.errors import ShapeError
+from tfdebug.core.facts import Tensor
+from tfdebug.core.report import Finding, Kind
 from tfdebug.rules.dialects import Dialect
 
 HOST = "cpu"

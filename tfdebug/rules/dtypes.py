@@ -8,9 +8,9 @@ from typing import Literal, NoReturn
 
 import numpy as np
 
-from tfdebug.errors import ShapeError
-from tfdebug.facts import Fact, Tensor
-from tfdebug.model import Finding, Kind
+from tfdebug.core.errors import ShapeError
+from tfdebug.core.facts import Fact, Tensor
+from tfdebug.core.report import Finding, Kind
 from tfdebug.rules.dialects import Dialect
 
 Returns = Literal["same", "float", "math", "sum", "bool", "index", "real", "unknown"]

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from tfdebug.model import Report
+    from tfdebug.core.report import Report
     from tfdebug.widgets.base import ShapeWidget
 
 __all__ = ["add_n", "concat", "flow", "gather", "loss"]

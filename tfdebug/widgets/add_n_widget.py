@@ -7,13 +7,13 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from tfdebug.facts import Tensor
-from tfdebug.model import Finding
+from tfdebug.core.facts import Tensor
+from tfdebug.core.report import Finding
 from tfdebug.render.scene import Scene
 from tfdebug.render.sizes import size_table
-from tfdebug.rules.add_n import add_n
+from tfdebug.rules.arrays.add_n import add_n
+from tfdebug.rules.arrays.broadcast import broadcast_shape
 from tfdebug.rules.axes import size_product
-from tfdebug.rules.broadcast import broadcast_shape
 from tfdebug.rules.dialects import Dialect
 from tfdebug.rules.dtypes import promote
 from tfdebug.widgets.base import row

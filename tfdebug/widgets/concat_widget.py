@@ -7,13 +7,13 @@ from collections.abc import Iterable, Sequence
 
 import ipywidgets
 
-from tfdebug.facts import Tensor
-from tfdebug.model import Finding, Kind
+from tfdebug.core.facts import Tensor
+from tfdebug.core.report import Finding, Kind
 from tfdebug.render.document import one_line
 from tfdebug.render.palette import GREEN, series
 from tfdebug.render.scene import Box, Scene, text_width
 from tfdebug.render.sizes import size_table
-from tfdebug.rules.concat import concat
+from tfdebug.rules.arrays.concat import concat
 from tfdebug.rules.dialects import Dialect
 from tfdebug.widgets.base import row
 from tfdebug.widgets.drawing import (

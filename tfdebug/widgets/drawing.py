@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, Literal, TypeVar
 
-from tfdebug.errors import ShapeError
-from tfdebug.model import Finding, Shape
+from tfdebug.core.errors import ShapeError
+from tfdebug.core.report import Finding, Shape
 from tfdebug.render.document import ELLIPSIS, Line, Span, in_view, literal, one_line
 from tfdebug.render.palette import AMBER, FAULT, GREEN
 from tfdebug.render.scene import Box, Scene

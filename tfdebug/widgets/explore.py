@@ -7,10 +7,10 @@ from dataclasses import replace
 import numpy as np
 from IPython.core.error import UsageError
 
-from tfdebug.facts import Tensor
-from tfdebug.model import Finding, Kind, Operand, Report
+from tfdebug.core.facts import Tensor
+from tfdebug.core.report import Finding, Kind, Operand, Report
 from tfdebug.render.topics import widget_for_finding
-from tfdebug.rules.loss_catalog import find_loss
+from tfdebug.rules.losses.catalog import find_loss
 from tfdebug.widgets.add_n_widget import AddNWidget
 from tfdebug.widgets.base import ShapeWidget
 from tfdebug.widgets.concat_widget import ConcatWidget

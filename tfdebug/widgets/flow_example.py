@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from tfdebug.facts import Tensor
-from tfdebug.model import Axis, Finding, Location, Operand, Report, Step
-from tfdebug.rules.concat import concat
+from tfdebug.core.facts import Tensor
+from tfdebug.core.report import Axis, Finding, Location, Operand, Report, Step
+from tfdebug.rules.arrays.concat import concat
 from tfdebug.rules.dialects import Dialect
 from tfdebug.widgets.drawing import attempt
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import cache
 
-from tfdebug.model import Axis, Finding, Location, Operand, Report, Step
+from tfdebug.core.report import Axis, Finding, Location, Operand, Report, Step
 
 LineKey = tuple[bool, str, int, int]
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Container, Sequence
 
-from tfdebug.model import Operand, Step
+from tfdebug.core.report import Operand, Step
 from tfdebug.render.document import ELLIPSIS, in_view, literal, one_line
 from tfdebug.render.palette import AMBER, BLUE, FAULT, GREY, series
 from tfdebug.render.scene import Box, Scene, Target, text_width

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ipywidgets
 
-from tfdebug.model import Report
+from tfdebug.core.report import Report
 from tfdebug.render.document import literal
 from tfdebug.render.scene import Scene
 from tfdebug.widgets.base import FITTED_LABEL, ShapeWidget, row

@@ -10,7 +10,7 @@ from math import prod
 from tfdebug.render.document import ELLIPSIS, in_view
 from tfdebug.render.palette import BLUE, FAULT, GREY
 from tfdebug.render.scene import Box, Scene, Target, text_width
-from tfdebug.rules.bounds import position_at
+from tfdebug.rules.arrays.bounds import position_at
 from tfdebug.widgets.drawing import CELL_HEIGHT, SKIP, SMALL, WIDTH, code, heading, number, shape_text, spread
 from tfdebug.widgets.gather_state import Gather
 

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from tfdebug.model import Finding
+from tfdebug.core.report import Finding
 from tfdebug.render.document import ELLIPSIS, Span, Table, in_view, prose
 from tfdebug.render.palette import BLUE, FAULT, GREY
 from tfdebug.render.scene import Box, Scene, Target, text_width
-from tfdebug.rules.bounds import INDEXING, Lookup, Outcome, flat_offset, look_up, strides
+from tfdebug.rules.arrays.bounds import INDEXING, Lookup, Outcome, flat_offset, look_up, strides
 from tfdebug.rules.dialects import Dialect
 from tfdebug.widgets.drawing import (
     CELL_HEIGHT,

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tfdebug.facts import Tensor
-from tfdebug.model import Finding
-from tfdebug.rules.bounds import check_index_rows, flat_offset, position_at
+from tfdebug.core.facts import Tensor
+from tfdebug.core.report import Finding
+from tfdebug.rules.arrays.bounds import check_index_rows, flat_offset, position_at
+from tfdebug.rules.arrays.gather_nd import OP, GatherLayout, gather_layout
 from tfdebug.rules.dialects import Dialect
-from tfdebug.rules.gather_nd import OP, GatherLayout, gather_layout
 from tfdebug.widgets.drawing import attempt
 from tfdebug.widgets.typed import MOST_AXES
 

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tfdebug.facts import Tensor
-from tfdebug.model import Finding, Shape, format_shape
+from tfdebug.core.facts import Tensor
+from tfdebug.core.report import Finding, Shape, format_shape
 from tfdebug.render.scene import Scene
 from tfdebug.widgets.base import ShapeWidget, row
 from tfdebug.widgets.gather_picture import draw_gather

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from tfdebug.facts import Tensor
-from tfdebug.frameworks.describe import describe, dtype_name
-from tfdebug.model import Shape
+from tfdebug.core.facts import Tensor
+from tfdebug.core.report import Shape
+from tfdebug.libraries.describe import describe, dtype_name
 from tfdebug.widgets.typed import limited, parse_shape
 
 

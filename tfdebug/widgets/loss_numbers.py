@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tfdebug import losses
-from tfdebug.model import Kind
+from tfdebug.core.report import Kind
+from tfdebug.rules.arrays.broadcast import clashes, stretched
 from tfdebug.rules.axes import size_product
-from tfdebug.rules.broadcast import clashes, stretched
-from tfdebug.rules.loss_catalog import Target
+from tfdebug.rules.losses.catalog import Target
 from tfdebug.widgets.drawing import number
 from tfdebug.widgets.loss_pair import LABELS_KEPT, ROWS, Pair
 from tfdebug.widgets.loss_ways import as_wanted

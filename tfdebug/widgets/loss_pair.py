@@ -11,14 +11,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tfdebug.facts import Activation, Tensor
-from tfdebug.model import Finding, Kind, Shape
+from tfdebug.core.facts import Activation, Tensor
+from tfdebug.core.report import Finding, Kind, Shape
 from tfdebug.rules.axes import same_shape, size_product
 from tfdebug.rules.dialects import Dialect
-from tfdebug.rules.loss_call import LossCall, without_axis
-from tfdebug.rules.loss_catalog import LOSSES, Loss, Target, find_loss
-from tfdebug.rules.loss_targets import check_outputs
-from tfdebug.rules.losses import apply_loss
+from tfdebug.rules.losses.apply import apply_loss
+from tfdebug.rules.losses.call import LossCall, without_axis
+from tfdebug.rules.losses.catalog import LOSSES, Loss, Target, find_loss
+from tfdebug.rules.losses.targets import check_outputs
 from tfdebug.widgets.drawing import attempt
 from tfdebug.widgets.given import given_tensor, is_shape
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tfdebug.model import Kind
+from tfdebug.core.report import Kind
 from tfdebug.render.document import ELLIPSIS, in_view
 from tfdebug.render.palette import AMBER, BLUE, FAULT, GREEN, GREY
 from tfdebug.render.scene import Box, Scene, Target, text_width

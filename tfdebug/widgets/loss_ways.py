@@ -7,9 +7,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from tfdebug.model import Finding, Kind, Shape
-from tfdebug.rules.loss_call import without_axis
-from tfdebug.rules.loss_catalog import find_loss
+from tfdebug.core.report import Finding, Kind, Shape
+from tfdebug.rules.losses.call import without_axis
+from tfdebug.rules.losses.catalog import find_loss
 from tfdebug.widgets.loss_pair import LABELS_KEPT, ROWS, Holds, Pair, offers
 
 Way = tuple[str, Pair]

@@ -7,10 +7,10 @@ from functools import partial
 
 import ipywidgets
 
-from tfdebug.model import Shape, format_shape
+from tfdebug.core.report import Shape, format_shape
 from tfdebug.render.scene import Scene
 from tfdebug.rules.dialects import Dialect
-from tfdebug.rules.loss_catalog import LOSSES, Target
+from tfdebug.rules.losses.catalog import LOSSES, Target
 from tfdebug.widgets.base import ShapeWidget, row
 from tfdebug.widgets.loss_pair import FRAMEWORKS, Holds, Pair, offers
 from tfdebug.widgets.loss_picture import draw_loss

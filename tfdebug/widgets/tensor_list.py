@@ -11,9 +11,9 @@ from typing import Any
 
 import ipywidgets
 
-from tfdebug.facts import Tensor
-from tfdebug.limits import MOST_OPERANDS
-from tfdebug.model import Finding, Operand, Shape, format_shape
+from tfdebug.core.facts import Tensor
+from tfdebug.core.limits import MOST_OPERANDS
+from tfdebug.core.report import Finding, Operand, Shape, format_shape
 from tfdebug.render.document import in_view, one_line
 from tfdebug.render.palette import FAULT, GREY, series
 from tfdebug.render.scene import Box, Scene, text_width

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tfdebug.model import Shape
+from tfdebug.core.report import Shape
 from tfdebug.render.document import literal
 
 MOST_CHARACTERS = 2_000

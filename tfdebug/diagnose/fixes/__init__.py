@@ -8,13 +8,13 @@ from __future__ import annotations
 
 import contextlib
 
+from tfdebug.core.report import Fix
 from tfdebug.diagnose.fixes import calls, layout, losses, mixups, reductions, resizing
 from tfdebug.diagnose.fixes.edits import Proposal, to_fix
 from tfdebug.diagnose.fixes.replay import Outcome, Replayer
-from tfdebug.diagnose.history import Case
-from tfdebug.model import Fix
-from tfdebug.tracing.graph import Node
-from tfdebug.tracing.semantics import NO_VERDICT
+from tfdebug.diagnose.walks import Case
+from tfdebug.infer.graph import Node
+from tfdebug.infer.semantics import NO_VERDICT
 
 MOST_FIXES = 3
 MOST_REPLAYS = 60

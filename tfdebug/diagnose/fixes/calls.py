@@ -5,6 +5,8 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
+from tfdebug.core.facts import Layer, Tensor
+from tfdebug.core.report import Kind
 from tfdebug.diagnose.fixes.edits import (
     Edit,
     Proposal,
@@ -16,12 +18,10 @@ from tfdebug.diagnose.fixes.edits import (
     suffixed,
     text_of,
 )
-from tfdebug.diagnose.history import Case, arguments, assigned_name, callee_name, changes, maker, tensor_arguments
-from tfdebug.facts import Layer, Tensor
-from tfdebug.model import Kind
-from tfdebug.tracing.graph import Node
-from tfdebug.tracing.merging import is_size
-from tfdebug.tracing.sizes import Size, tensors_in
+from tfdebug.diagnose.walks import Case, arguments, assigned_name, callee_name, changes, maker, tensor_arguments
+from tfdebug.infer.graph import Node
+from tfdebug.infer.merging import is_size
+from tfdebug.infer.sizes import Size, tensors_in
 
 NEAREST = 80
 """How far back through a finding's history an op is suspected."""

@@ -10,13 +10,13 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from tfdebug.facts import Fact
-from tfdebug.model import Fix
-from tfdebug.tracing import semantics
-from tfdebug.tracing.graph import Node, Trace
-from tfdebug.tracing.interpreter import split_arguments
-from tfdebug.tracing.sources import Source, end, start
-from tfdebug.tracing.symbols import Symbol
+from tfdebug.core.facts import Fact
+from tfdebug.core.report import Fix
+from tfdebug.core.sources import Source, end, start
+from tfdebug.infer import semantics
+from tfdebug.infer.graph import Node, Trace
+from tfdebug.infer.interpreter import split_arguments
+from tfdebug.infer.symbols import Symbol
 
 _BINDS_TIGHTLY = (ast.Name, ast.Attribute, ast.Call, ast.Subscript, ast.List, ast.ListComp)
 

@@ -8,15 +8,15 @@ import math
 from collections.abc import Callable, Iterator
 from functools import partial
 
+from tfdebug.core.facts import Layer, Tensor
+from tfdebug.core.report import Kind, Operand, format_shape
 from tfdebug.diagnose.fixes import places as spell
 from tfdebug.diagnose.fixes.edits import Edit, Proposal, rewritten, suffixed, text_of, without_item
 from tfdebug.diagnose.fixes.places import operands_with_tensors, places
-from tfdebug.diagnose.history import Case, creates, maker, tensor_arguments, trail
 from tfdebug.diagnose.sizes_in_code import entries
-from tfdebug.facts import Layer, Tensor
-from tfdebug.model import Kind, Operand, format_shape
-from tfdebug.tracing.graph import Node
-from tfdebug.tracing.sizes import Size
+from tfdebug.diagnose.walks import Case, creates, maker, tensor_arguments, trail
+from tfdebug.infer.graph import Node
+from tfdebug.infer.sizes import Size
 
 _ABOUT_AXES = (Kind.RANK_MISMATCH, Kind.SILENT_BROADCAST, Kind.INDEX_DEPTH, Kind.AXIS_OUT_OF_RANGE)
 _ABOUT_ORDER = (Kind.DIM_MISMATCH, Kind.INDEX_DEPTH)

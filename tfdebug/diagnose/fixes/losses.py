@@ -8,6 +8,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
+from tfdebug.core.errors import ShapeError
+from tfdebug.core.facts import Layer, Tensor
+from tfdebug.core.report import Kind
 from tfdebug.diagnose.fixes import places as spell
 from tfdebug.diagnose.fixes.edits import (
     Edit,
@@ -21,13 +24,10 @@ from tfdebug.diagnose.fixes.edits import (
 )
 from tfdebug.diagnose.fixes.layout import unwrapped, wrapped
 from tfdebug.diagnose.fixes.places import operands_with_tensors, places
-from tfdebug.diagnose.history import Case, ancestors, arguments, maker, tensor_arguments
-from tfdebug.errors import ShapeError
-from tfdebug.facts import Layer, Tensor
-from tfdebug.model import Kind
-from tfdebug.rules.loss_catalog import Loss, find_loss
-from tfdebug.tracing.graph import Node
-from tfdebug.tracing.symbols import Symbol
+from tfdebug.diagnose.walks import Case, ancestors, arguments, maker, tensor_arguments
+from tfdebug.infer.graph import Node
+from tfdebug.infer.symbols import Symbol
+from tfdebug.rules.losses.catalog import Loss, find_loss
 
 _ENCODES = ("one_hot", "to_categorical")
 _KEEPS_VALUES = frozenset({

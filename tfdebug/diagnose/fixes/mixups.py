@@ -8,14 +8,14 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
+from tfdebug.core.facts import Tensor
+from tfdebug.core.report import Kind
+from tfdebug.core.sources import end, start
 from tfdebug.diagnose.fixes.edits import Edit, Proposal, rewritten, suffixed, text_of
 from tfdebug.diagnose.fixes.spelling import variables
-from tfdebug.diagnose.history import Case, ancestors, arguments, assigned_name, maker, tensor_arguments
-from tfdebug.facts import Tensor
-from tfdebug.model import Kind
-from tfdebug.tracing.graph import Node
-from tfdebug.tracing.merging import is_size
-from tfdebug.tracing.sources import end, start
+from tfdebug.diagnose.walks import Case, ancestors, arguments, assigned_name, maker, tensor_arguments
+from tfdebug.infer.graph import Node
+from tfdebug.infer.merging import is_size
 
 _MISFITS = (Kind.DIM_MISMATCH, Kind.RANK_MISMATCH, Kind.SIZE_MISMATCH, Kind.TARGET_ENCODING, Kind.DTYPE_MISMATCH)
 

@@ -6,11 +6,11 @@ import ast
 import sys
 from collections.abc import Iterator, Sequence
 
+from tfdebug.core.facts import Tensor
+from tfdebug.core.report import Operand
 from tfdebug.diagnose.fixes.edits import suffixed, text_of
-from tfdebug.diagnose.history import MOST_OPERANDS, Case, ancestors, wholes
-from tfdebug.facts import Tensor
-from tfdebug.model import Operand
-from tfdebug.tracing.graph import Link, Node
+from tfdebug.diagnose.walks import MOST_OPERANDS, Case, ancestors, wholes
+from tfdebug.infer.graph import Link, Node
 
 MOST_PLACES = 4
 STEP = 0.02

@@ -6,13 +6,13 @@ import itertools
 from collections.abc import Iterator
 from functools import partial
 
+from tfdebug.core.facts import Layer, Tensor
+from tfdebug.core.report import Kind
 from tfdebug.diagnose.fixes import places as spell
 from tfdebug.diagnose.fixes.edits import Proposal, suffixed
 from tfdebug.diagnose.fixes.layout import wrapped
 from tfdebug.diagnose.fixes.places import operands_with_tensors
-from tfdebug.diagnose.history import Case, ancestors
-from tfdebug.facts import Layer, Tensor
-from tfdebug.model import Kind
+from tfdebug.diagnose.walks import Case, ancestors
 
 
 def compare_classes(case: Case) -> Iterator[Proposal]:

@@ -12,19 +12,19 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tfdebug.diagnose.broadcasts import pairs_everything
+from tfdebug.core.bindings import assigned
+from tfdebug.core.errors import ShapeError
+from tfdebug.core.facts import UNSEEN, Fact, Tensor
+from tfdebug.core.report import Kind
+from tfdebug.core.sources import contains
 from tfdebug.diagnose.fixes.edits import Proposal
-from tfdebug.diagnose.history import Case, tensor_arguments
-from tfdebug.errors import ShapeError
-from tfdebug.facts import UNSEEN, Fact, Tensor
-from tfdebug.model import Kind
-from tfdebug.tracing import semantics
-from tfdebug.tracing.bindings import assigned
-from tfdebug.tracing.graph import Node
-from tfdebug.tracing.merging import patch
-from tfdebug.tracing.sizes import tensors_in
-from tfdebug.tracing.sources import contains
-from tfdebug.tracing.symbols import observe
+from tfdebug.diagnose.lints.broadcasts import pairs_everything
+from tfdebug.diagnose.walks import Case, tensor_arguments
+from tfdebug.infer import semantics
+from tfdebug.infer.graph import Node
+from tfdebug.infer.merging import patch
+from tfdebug.infer.sizes import tensors_in
+from tfdebug.infer.symbols import observe
 
 MOST_RULES_APPLIED = 20_000
 """For all the replays of one finding."""

@@ -9,11 +9,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from tfdebug.core.facts import Layer, Tensor
+from tfdebug.core.report import Kind
 from tfdebug.diagnose.fixes.edits import Edit, Proposal, named_arguments, renamed, suffixed, text_of, without_item
 from tfdebug.diagnose.fixes.places import module_name, places
 from tfdebug.diagnose.fixes.replay import variable
 from tfdebug.diagnose.fixes.spelling import numbers_for, variables
-from tfdebug.diagnose.history import (
+from tfdebug.diagnose.sizes_in_code import Entry, entries
+from tfdebug.diagnose.walks import (
     Case,
     Clash,
     ancestors,
@@ -25,12 +28,9 @@ from tfdebug.diagnose.history import (
     maker,
     tensor_arguments,
 )
-from tfdebug.diagnose.sizes_in_code import Entry, entries
-from tfdebug.facts import Layer, Tensor
-from tfdebug.model import Kind
-from tfdebug.tracing.graph import Node
-from tfdebug.tracing.merging import is_size
-from tfdebug.tracing.sizes import Size, tensors_in
+from tfdebug.infer.graph import Node
+from tfdebug.infer.merging import is_size
+from tfdebug.infer.sizes import Size, tensors_in
 
 _BLANKS = frozenset({"zeros", "ones", "empty", "full", "fill", "eye", "new_zeros", "new_ones"})
 _RESHAPES = frozenset({"view", "reshape"})

@@ -6,13 +6,13 @@ import ast
 import math
 from collections.abc import Sequence
 
+from tfdebug.core.bindings import mentioned
+from tfdebug.core.facts import Tensor
 from tfdebug.diagnose.fixes.replay import variable
-from tfdebug.diagnose.history import Case
-from tfdebug.facts import Tensor
-from tfdebug.tracing.bindings import mentioned
-from tfdebug.tracing.graph import Node
-from tfdebug.tracing.merging import is_size
-from tfdebug.tracing.sizes import Size
+from tfdebug.diagnose.walks import Case
+from tfdebug.infer.graph import Node
+from tfdebug.infer.merging import is_size
+from tfdebug.infer.sizes import Size
 
 
 def numbers_for(case: Case, node: Node, wanted: int) -> Sequence[str]:

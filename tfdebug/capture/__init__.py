@@ -1,0 +1,1 @@
+"""Runs beside the user's code and records it. It judges nothing."""

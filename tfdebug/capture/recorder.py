@@ -1,0 +1,399 @@
+"""Receives the taps of running code, and turns them into the trace."""
+
+from __future__ import annotations
+
+import ast
+import sys
+import threading
+import traceback
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial, wraps
+from types import CodeType, FrameType, FunctionType
+from typing import Any, TypeVar
+
+from tfdebug.capture import gates, hub
+from tfdebug.capture.borrowed import Borrowed
+from tfdebug.capture.interrupts import is_interrupt
+from tfdebug.capture.rewrite import Rewriter, counts_only
+from tfdebug.capture.twins import Twins
+from tfdebug.core.bindings import LOOPS, imported, parameters
+from tfdebug.core.facts import Fact, Layer, Tensor
+from tfdebug.core.limits import MOST_RECORDED_NODES
+from tfdebug.core.sources import Definition, Source, contains, is_top_level
+from tfdebug.infer import callees, semantics
+from tfdebug.infer import python_semantics as python
+from tfdebug.infer.evaluator import identity
+from tfdebug.infer.graph import Node, Scope, Trace, Turn, Watcher
+from tfdebug.infer.interpreter import default_values, match_arguments
+from tfdebug.infer.merging import agrees, is_size, without_large_values
+from tfdebug.infer.recall import Recaller
+from tfdebug.infer.sizes import tensors_in
+from tfdebug.infer.symbols import MISSING, Method, own_attributes
+
+Value = TypeVar("Value")
+
+
+@dataclass
+class _Call:
+    site: ast.Call | None
+    operands: list[Node]
+    entry: callees.Entry | None
+    functions: list[FunctionType]
+    inner: Scope | None = None
+    """The user's function that it ran last."""
+
+
+@dataclass
+class _Activation:
+    scope: Scope | None
+    """`None` for a call that runs as written."""
+    frame: int = 0
+    """The `id` of a function's frame."""
+    alive: Borrowed = field(default_factory=Borrowed)
+    call: _Call | None = None
+    first_node: int = 0
+
+
+def _guarded(method: Callable[..., Any]) -> Callable[..., Any]:
+    """A fault of the recorder's ends the recording, never the user's code."""
+
+    @wraps(method)
+    def guarded(self: Recorder, *args: Any) -> Any:
+        if self.stopped:
+            return None
+        try:
+            return method(self, *args)
+        except RecursionError:
+            self.stop("Tracing stopped where the calls went too deep. The code ran on.")
+        except BaseException as error:
+            if is_interrupt(error):
+                self.stop("Tracing stopped at an interrupt.")
+                raise
+            self.trace.internal_errors.append(traceback.format_exc())
+            self.stop()
+        return None
+
+    return guarded
+
+
+class Recorder:
+    def __init__(self, trace: Trace, watcher: Watcher) -> None:
+        self.trace, self._watcher = trace, watcher
+        self.evaluator = Recaller(trace, watcher)
+        self.twins = Twins(trace, self.rewriter)
+        self.gates: list[Callable[..., bool]] = []
+        self.stopped = False
+        self._sites: list[tuple[Source, Any]] = []
+        self._numbers: dict[ast.AST, int] = {}
+        self._signatures = gates.Signatures()
+        self._loops: dict[ast.AST, gates.LoopGate] = {}
+        self._functions: dict[ast.AST, gates.CallGate] = {}
+        self._iterables: dict[ast.AST, Node] = {}
+        self._stack: list[_Activation] = []
+        self._by_frame: dict[int, tuple[CodeType, Scope]] = {}
+        self._thread = threading.get_ident()
+
+    def rewriter(self, source: Source) -> Rewriter:
+        return Rewriter(partial(self._register, source), imported(source.tree))
+
+    def _register(self, source: Source, site: ast.AST) -> int:
+        if site not in self._numbers:
+            self._numbers[site] = len(self._sites)
+            self._sites.append((source, site))
+            self.gates.append(gates.never)
+        return self._numbers[site]
+
+    def start(self, scope: Scope) -> None:
+        self._stack = [_Activation(scope)]
+        self.evaluator.tapped = True
+        hub.connect(self)
+
+    def call_function(self, function: Any) -> None:
+        """Taps a function that is about to be called from outside any tapped code."""
+        functions = self.twins.among(callees.reachable(function, ()))
+        self._stack[0].call = _Call(None, [], None, functions)
+        self.twins.swap_in(functions)
+
+    def stop(self, note: str | None = None) -> None:
+        self.stopped = True
+        self.twins.swap_in(())
+        self.gates[:] = [gates.never] * len(self.gates)
+        if note:
+            self.trace.note(note)
+
+    def finish(self) -> None:
+        """Ends the run. What was recorded can still be asked for."""
+        self.twins.swap_in(())
+        hub.disconnect()
+        self._complete_last_statement()
+        self.evaluator.tapped, self.evaluator.alive = False, {}
+        self._stack.clear()
+
+    @_guarded
+    def _complete_last_statement(self) -> None:
+        self._complete(self._stack[0])
+
+    def sampling(self) -> tuple[int, int]:
+        """How many loop turns and calls were traced, and how many there were."""
+        for gate in self._loops.values():
+            gate.reset()
+        every: list[Any] = [*self._loops.values(), *self._functions.values()]
+        return sum(gate.traced for gate in every), sum(gate.turns for gate in every)
+
+    def scope_of(self, frame: FrameType) -> Scope | None:
+        code, scope = self._by_frame.get(id(frame), (None, None))
+        if is_top_level(frame.f_code):
+            code, scope = self._by_frame.get(0, (None, None))
+            return scope if code and code.co_filename == frame.f_code.co_filename and not self.stopped else None
+        return scope if code is frame.f_code and not self.stopped else None
+
+    def is_traced(self, loop: ast.AST) -> bool:
+        """Whether the turn that a loop was last in was a traced one."""
+        gate = self._loops.get(loop)
+        return bool(gate and gate.latest and gate.latest.index == gate.position)
+
+    # The taps.
+
+    def tap(self, number: int, value: Value) -> Value:
+        self.note(number, value)
+        return value
+
+    def ready(self, number: int, value: Value) -> Value:
+        self._ready(number)
+        return value
+
+    @_guarded
+    def note(self, number: int, value: Any) -> None:
+        activation, site = self._stack[-1], self._sites[number][1]
+        scope = activation.scope
+        assert scope
+        call = activation.call
+        if call and call.site and call.site is site:
+            activation.call = None
+            self.twins.swap_in(())
+            self._finish_call(scope, call.site, call, value)
+        else:
+            self.evaluator.evaluate(scope, site, value)
+        node = scope.cache[site]
+        parent = scope.source.parents.get(site)
+        if isinstance(parent, ast.For | ast.comprehension) and site is parent.iter:
+            loop = parent if isinstance(parent, ast.For) else scope.source.parents[parent]
+            self._iterables[loop] = node
+            self._restart(loop, _length(value, node.fact))
+        elif parent is scope.owner:  # a lambda's body
+            scope.returned = node
+
+    def _finish_call(self, scope: Scope, site: ast.Call, call: _Call, value: Any) -> None:
+        evaluator = self.evaluator
+        if call.inner and call.inner.returns_to_caller:
+            seen = evaluator.observe(scope, site, value)
+            scope.cache[site] = evaluator.result_of(scope, site, call.operands, call.inner, seen)
+        else:
+            node = evaluator.evaluate(scope, site, value)
+            last = call.inner and call.inner.returned
+            if last and not isinstance(node.predicted, Tensor):
+                # As from a Sequential of the user's own modules: the last of them had the last word on its sizes.
+                seen = evaluator.observe(scope, site, value)
+                node = scope.cache[site] = evaluator.read(scope, site, last, seen, [last, *call.operands])
+                node.operands = call.operands
+            node.inner = node.inner or call.inner
+
+    @_guarded
+    def _ready(self, number: int) -> None:
+        activation, site = self._stack[-1], self._sites[number][1]
+        scope, evaluator = activation.scope, self.evaluator
+        assert scope
+        operands = evaluator.operands(scope, site)
+        callee = evaluator.object_of(operands[0])
+        if isinstance(method := operands[0].fact, Method) and isinstance(method.receiver, Layer):
+            callee = getattr(evaluator.alive.get(method.receiver.identity), method.name, None)
+            if (found := semantics.callee_op(method)) and found[1].reads_values:
+                with evaluator.inferring(guessing=True):
+                    self._watcher.foresee(evaluator.operation(scope, site, operands, MISSING))
+                self.trace.nodes.pop()
+        if callee is None:
+            return
+        functions = self.twins.among(
+            callees.reachable(callee, filter(callable, map(evaluator.object_of, operands[1:])))
+        )
+        entry = callees.entry(callee) if functions else None
+        if entry and entry.receiver is not MISSING:
+            entry = entry._replace(receiver=None)  # holding it would delay its end
+        activation.call = _Call(site, operands, entry, functions)
+        self.twins.swap_in(functions)
+
+    @_guarded
+    def begin(self, number: int) -> None:
+        frame = sys._getframe(2)
+        activation, (source, statement) = self._back_in(frame), self._sites[number]
+        assert activation.scope
+        if len(self._stack) == 1:
+            code = frame.f_code
+            self._by_frame[0] = code, activation.scope
+            self.trace.sources.by_filename[code.co_filename] = source
+        self._next_statement(activation)
+        activation.scope.statement = statement
+        if isinstance(statement, ast.While | ast.AsyncFor):
+            self._restart(statement, None)
+
+    def _back_in(self, frame: FrameType) -> _Activation:
+        """A frame's activation. An interrupt may have kept the calls that it made from leaving."""
+        while len(self._stack) > 1 and self._stack[-1].frame != id(frame):
+            self._stack.pop()
+        return self._stack[-1]
+
+    def _next_statement(self, activation: _Activation) -> None:
+        assert activation.scope
+        self._complete(activation)
+        if activation.call:  # it raised, and the user caught that
+            activation.call = None
+            self.twins.swap_in(())
+        if not any(node.verdict for node in activation.scope.cache.values()):
+            for node in activation.scope.cache.values():
+                node.fact, node.predicted = without_large_values(node.fact), without_large_values(node.predicted)
+        activation.scope.cache, activation.scope.statement = {}, None
+        activation.alive.clear()
+        self.evaluator.alive = activation.alive
+        if len(self.trace.nodes) > MOST_RECORDED_NODES:
+            self.stop(f"Tracing stopped after {MOST_RECORDED_NODES:,} expressions. The code ran on.")
+
+    def _complete(self, activation: _Activation) -> None:
+        """Does a statement's assignments, once its value has been seen."""
+        scope = activation.scope
+        statement = scope and scope.statement
+        if not scope or not statement:
+            return
+        if isinstance(statement, ast.Return):
+            scope.returned = scope.cache.get(statement.value) if statement.value else None
+        elif isinstance(statement, ast.ImportFrom) or (
+            isinstance(statement, ast.Assign | ast.AnnAssign | ast.AugAssign) and statement.value in scope.cache
+        ):
+            self.evaluator.run_statement(scope, statement)
+
+    def _restart(self, loop: ast.AST, length: int | None) -> None:
+        if loop in self._numbers:
+            gate = self._loops.setdefault(loop, gates.LoopGate(self._signatures))
+            gate.reset()
+            gate.length = length
+            self.gates[self._numbers[loop]] = gates.always
+
+    @_guarded
+    def turn(self, number: int, item: Any = None) -> bool:
+        loop = self._sites[number][1]
+        activation = self._back_in(sys._getframe(2)) if isinstance(loop, LOOPS) else self._stack[-1]
+        scope, gate, evaluator = activation.scope, self._loops[loop], self.evaluator
+        assert scope
+        header: Any = loop if isinstance(loop, LOOPS) else loop.generators[0]
+        if header is loop:
+            self._next_statement(activation)
+        else:
+            scope.cache = {site: node for site, node in scope.cache.items() if not contains(loop, site)}
+        outer = scope.turn
+        while (
+            outer and not isinstance(outer.site, Definition) and (outer.site is loop or not contains(outer.site, loop))
+        ):
+            outer = outer.parent
+        scope.turn, is_first = Turn(loop, outer), gate.latest is None
+        gate.record(scope.turn)
+        if not is_first and header is loop:
+            self._watcher.turn_ended()
+        holds_tensors = False
+        if iterable := self._iterables.get(loop):
+            seen = evaluator.observe(scope, header.target, item)
+            evaluator.bind(scope, header.target, evaluator.item(scope, header.target, iterable, gate.position, seen))
+            holds_tensors = any(tensors_in(seen)) and not isinstance(iterable.fact, Tensor)
+        if is_first and not self.stopped:
+            takes_item = not counts_only(getattr(header, "iter", None))
+            has_loop = any(isinstance(site, LOOPS) for site in ast.walk(loop) if site is not loop)
+            self.gates[number] = gate.open(item, takes_item, holds_tensors and takes_item, has_loop)
+        return True
+
+    def enter(self, number: int, *arguments: Any) -> bool:
+        if self._thread != threading.get_ident() or self.stopped:
+            return False
+        frame = sys._getframe(1)
+        self._stack.append(_Activation(None, id(frame), first_node=len(self.trace.nodes)))
+        return bool(self._enter(number, frame, arguments))
+
+    @_guarded
+    def _enter(self, number: int, frame: FrameType, arguments: tuple[Any, ...]) -> bool:
+        self.twins.swap_in(())
+        source, definition = self._sites[number]
+        outer, activation = self._stack[-2:]
+        self._by_frame.pop(id(frame), None)
+        if not outer.scope:
+            return False
+        turn = Turn(definition, outer.scope.turn)
+        if not self._functions.setdefault(definition, gates.CallGate(self._signatures)).admits(
+            arguments, turn, outer.call and outer.call.operands
+        ):
+            if outer.call:
+                outer.call.inner = None
+            return False
+        call = outer.call
+        scope = Scope(source, definition, frame.f_globals, outer.scope, call.site if call else None, turn=turn)
+        activation.scope = self.evaluator.latest_scope[definition] = scope
+        self._by_frame[id(frame)] = frame.f_code, scope
+        self.evaluator.alive = activation.alive
+        self._pass_arguments(scope, definition, call, self.twins.originals[id(frame.f_code)], arguments)
+        return True
+
+    def _pass_arguments(
+        self, scope: Scope, definition: Definition, call: _Call | None, code: CodeType, arguments: Sequence[Any]
+    ) -> None:
+        evaluator = self.evaluator
+        given: dict[str, Node] = {}
+        context: list[Node] = []
+        if call:
+            is_entry = call.entry is not None and call.entry.function.__code__ is code
+            if call.site and call.entry and is_entry:
+                given = match_arguments(definition, call.site, call.operands, call.entry)
+            before = call.inner.returned if call.inner else None
+            context = [*filter(None, [before]), *call.operands[1:], *call.operands[:1]]
+            if is_entry or not (call.inner and call.inner.returns_to_caller):
+                call.inner = scope
+            scope.returns_to_caller = is_entry and call.entry is not None and not call.entry.transformed
+        defaults = default_values(definition)
+        for arg, value in zip(parameters(definition), arguments, strict=True):
+            seen = evaluator.observe(scope, arg, value)
+            tensor = isinstance(seen, Tensor)
+            passed_on = (n for n in context if tensor and identity(n.fact) == id(value) and agrees(n.fact, seen))
+            stored = given.get(arg.arg) or next(passed_on, None)
+            if not stored and is_size(seen) and isinstance(default := defaults.get(arg), ast.Constant):
+                stored = evaluator.evaluate(scope, default)
+            if stored and agrees(stored.fact, seen):
+                node = evaluator.read(scope, arg, stored, seen)
+            elif tensor:  # made by the library, whose tensors may reuse the `id` of one that is known
+                node = evaluator.outside(scope, arg, seen, [stored] if stored else context)
+            else:
+                node = evaluator.recognise(scope, arg, seen, context)
+            evaluator.bind_name(scope, arg.arg, node)
+
+    def leave(self) -> None:
+        if self._thread == threading.get_ident():
+            self._leave(sys._getframe(1))
+
+    @_guarded
+    def _leave(self, frame: FrameType) -> None:
+        if not any(activation.frame == id(frame) for activation in reversed(self._stack)):
+            return  # an interrupt kept it from entering
+        activation = self._back_in(frame)
+        self._complete(activation)
+        if activation.scope:
+            self._functions[activation.scope.owner].nodes += len(self.trace.nodes) - activation.first_node
+        self._stack.pop()
+        outer = self._stack[-1]
+        self.evaluator.alive = outer.alive
+        if outer.scope and outer.call and outer.call.site and outer.call.inner:
+            self.evaluator.learn_output(outer.scope, outer.call.site.func, outer.call.operands[0], outer.call.inner)
+            if not outer.call.inner.returns_to_caller and len(self._stack) == 1:  # one step of a library's loop
+                self._watcher.turn_ended()
+        self.twins.swap_in(outer.call.functions if outer.call else ())
+
+
+def _length(iterable: Any, fact: Fact) -> int | None:
+    modules: Any = own_attributes(iterable).get("_modules")
+    sized = iterable if type(iterable) in (list, tuple) else modules
+    length = len(sized) if type(sized) in (list, tuple, dict) else semantics.attempt(python.length, fact)
+    return int(length) if isinstance(length, int) else None

@@ -1,0 +1,1 @@
+"""What the other packages speak of: facts, source code, violations and the report. Data only."""

@@ -1,0 +1,122 @@
+"""Which variables a piece of code assigns, and where."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from functools import lru_cache
+
+from tfdebug.core.sources import Definition, Position, contains, end, start
+
+LOOPS = (ast.For, ast.AsyncFor, ast.While)
+COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+_OWN_SCOPE = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef)
+_BIND_THEIR_NAME = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.ExceptHandler, ast.MatchAs, ast.MatchStar)
+
+
+def walk_scope(root: ast.AST) -> Iterator[ast.AST]:
+    """Like `ast.walk`, but not into the functions and classes that `root` defines."""
+    pending = [root]
+    while pending:
+        site = pending.pop()
+        yield site
+        if site is root or not isinstance(site, _OWN_SCOPE):
+            pending.extend(child for child in ast.iter_child_nodes(site) if not _is_comprehension_target(site, child))
+
+
+def _is_comprehension_target(parent: ast.AST, child: ast.AST) -> bool:
+    return isinstance(parent, ast.comprehension) and child is parent.target
+
+
+def _bound_name(site: ast.AST) -> str | None:
+    if isinstance(site, ast.Name) and not isinstance(site.ctx, ast.Load):
+        return site.id
+    if isinstance(site, ast.alias):
+        return site.asname or site.name.partition(".")[0]
+    if isinstance(site, ast.MatchMapping):
+        return site.rest
+    return site.name if isinstance(site, _BIND_THEIR_NAME) else None
+
+
+@lru_cache(maxsize=4096)
+def assigned(root: ast.AST) -> frozenset[str]:
+    if isinstance(root, _OWN_SCOPE):
+        return frozenset(filter(None, [_bound_name(root)]))
+    return frozenset(filter(None, map(_bound_name, walk_scope(root))))
+
+
+@lru_cache(maxsize=4096)
+def mentioned(root: ast.AST) -> frozenset[str]:
+    return frozenset(site.id for site in ast.walk(root) if isinstance(site, ast.Name))
+
+
+@lru_cache(maxsize=256)
+def imported(root: ast.AST) -> frozenset[str]:
+    """The names that a module, or one of its top-level statements, imports."""
+    sites = () if isinstance(root, _OWN_SCOPE) else walk_scope(root)
+    return frozenset(filter(None, (_bound_name(site) for site in sites if isinstance(site, ast.alias))))
+
+
+@lru_cache(maxsize=4096)
+def needed(root: ast.AST) -> frozenset[str]:
+    """The variables that it reads before it has assigned them."""
+    ready: dict[str, Position] = {}
+    for site in walk_scope(root):
+        targets = site.targets if isinstance(site, ast.Assign) else [site.target] if isinstance(site, ast.For) else []
+        position = end(site.iter if isinstance(site, ast.For) else site) if targets else (0, 0)
+        for name in (name for target in targets for name in assigned(target)):
+            ready[name] = min(position, ready.get(name, position))
+    stores = {site.target for site in ast.walk(root) if isinstance(site, ast.AugAssign)}
+    names = (site for site in ast.walk(root) if isinstance(site, ast.Name))
+    reads = (site for site in names if isinstance(site.ctx, ast.Load) or site in stores)
+    return frozenset(site.id for site in reads if site.id not in ready or start(site) < ready[site.id])
+
+
+def parameters(definition: Definition) -> list[ast.arg]:
+    args = definition.args
+    return [arg for arg in (*args.posonlyargs, *args.args, args.vararg, *args.kwonlyargs, args.kwarg) if arg]
+
+
+@lru_cache(maxsize=1024)
+def local_names(definition: Definition) -> frozenset[str]:
+    sites = [site for site in walk_scope(definition) if site is not definition]
+    outer = {name for site in sites if isinstance(site, ast.Global | ast.Nonlocal) for name in site.names}
+    return frozenset({*filter(None, map(_bound_name, sites)), *(arg.arg for arg in parameters(definition))} - outer)
+
+
+def last_assignments(body: list[ast.stmt], stop: ast.AST) -> dict[str, Position]:
+    """Where each variable got the value that it has when the code has run as far as `stop`."""
+    found: dict[str, Position] = {}
+    for statement in body:
+        if contains(statement, stop):
+            for target in loop_and_with_targets(statement):
+                if not contains(target, stop) and blocks(statement) and start(blocks(statement)[0][0]) <= start(stop):
+                    found |= dict.fromkeys(assigned(target), start(target))
+            for block in blocks(statement):
+                # A branch that was not taken assigned nothing.
+                if not isinstance(statement, ast.If) or any(contains(inner, stop) for inner in block):
+                    found |= last_assignments(block, stop)
+        elif end(statement) <= start(stop):
+            found |= dict.fromkeys(assigned(statement) | grown(statement), end(statement))
+    return found
+
+
+def grown(statement: ast.stmt) -> set[str]:
+    """The lists that it appends to."""
+    methods = (site for site in walk_scope(statement) if isinstance(site, ast.Attribute) and site.attr == "append")
+    return {method.value.id for method in methods if isinstance(method.value, ast.Name)}
+
+
+def loop_and_with_targets(statement: ast.stmt) -> list[ast.expr]:
+    if isinstance(statement, ast.For | ast.AsyncFor):
+        return [statement.target]
+    return [item.optional_vars for item in getattr(statement, "items", []) if item.optional_vars]
+
+
+def blocks(statement: ast.AST) -> list[list[ast.stmt]]:
+    """The lists of statements inside a compound statement, in the order written."""
+    if isinstance(statement, _OWN_SCOPE):
+        return []
+    clauses = [*getattr(statement, "handlers", []), *getattr(statement, "cases", [])]
+    found = [getattr(statement, "body", []), *(clause.body for clause in clauses)]
+    return [block for block in (*found, getattr(statement, "orelse", []), getattr(statement, "finalbody", [])) if block]

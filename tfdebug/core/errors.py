@@ -1,0 +1,25 @@
+"""The one error that tfdebug raises for operands that do not fit."""
+
+from __future__ import annotations
+
+from tfdebug.core.report import Finding, format_shape
+
+OPERANDS_IN_MESSAGE = 8
+
+
+class ShapeError(ValueError):
+    """Operands that do not fit. `finding` says how."""
+
+    def __init__(self, finding: Finding) -> None:
+        super().__init__(finding)
+        self.finding = finding
+
+    def __str__(self) -> str:
+        finding = self.finding
+        shapes = [
+            f"    {operand.name}: {format_shape(operand.shape)} {operand.dtype or ''}".rstrip()
+            for operand in finding.operands[:OPERANDS_IN_MESSAGE]
+        ]
+        if hidden := len(finding.operands) - len(shapes):
+            shapes.append(f"    and {hidden} more")
+        return "\n".join([f"{finding.op}: {finding.summary}", *shapes, *finding.notes, *finding.advice])

@@ -1,0 +1,107 @@
+"""What is known of a value, without the value: the terms that rules and the tracer reason in.
+
+A fact is a `Tensor`, a `Layer`, an `Opaque`, a Python scalar, string or slice, or a tuple, list or dict of facts.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tfdebug.core.report import Operand, Role, Shape
+
+Fact: TypeAlias = Any
+
+
+class Activation(NamedTuple):
+    """What last shaped a tensor's values. `linear` is a dense or convolution layer's raw output: logits."""
+
+    name: Literal["linear", "softmax", "log_softmax", "sigmoid"]
+    axis: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Tensor:
+    shape: Shape
+    dtype: str | None = None
+    """NumPy's name for it, such as `float32`, or `None` if unknown."""
+    framework: str = "numpy"
+    device: str | None = None
+    activation: Activation | None = None
+    values: NDArray[Any] | None = field(default=None, compare=False, repr=False)
+    """Present only for an op that checks labels or indices, and only if they could be read."""
+    name: str = field(default="", compare=False)
+    """The user's own word for it."""
+    identity: int = field(default=0, compare=False, repr=False)
+
+    @property
+    def rank(self) -> int:
+        return len(self.shape)
+
+    @property
+    def is_integer(self) -> bool:
+        return self.dtype is not None and self.dtype.startswith(("int", "uint"))
+
+    @property
+    def is_float(self) -> bool:
+        return self.dtype is not None and "float" in self.dtype
+
+    def called(self, fallback: str) -> Tensor:
+        """This tensor, under the user's name for it if there is one."""
+        return self if self.name else replace(self, name=fallback)
+
+    def result(self, shape: Iterable[int | None] | None = None, dtype: str | None = None) -> Tensor:
+        """A new tensor of the same framework and device, by default of the same shape and dtype."""
+        return Tensor(self.shape if shape is None else tuple(shape), dtype or self.dtype, self.framework, self.device)
+
+    def operand(self, axes: Iterable[int] = (), role: Role = "input") -> Operand:
+        return Operand(self.name or role, self.shape, self.dtype, [int(axis) for axis in axes], role, self.device)
+
+
+@dataclass(frozen=True, slots=True)
+class Layer:
+    """A framework's layer, loss object or model."""
+
+    kind: str
+    """Its key in the framework's table of layers."""
+    framework: str
+    config: dict[str, Fact]
+    """Keyed by the constructor's parameter names, so that a size can be followed back to its argument."""
+    name: str = field(default="", compare=False)
+    identity: int = field(default=0, compare=False, repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Opaque:
+    """Any other object, or a value that could not be seen."""
+
+    type_name: str = ""
+    identity: int = field(default=0, compare=False, repr=False)
+
+
+UNSEEN = Opaque()
+
+
+def as_tensor(fact: Fact) -> Tensor:
+    """Read a tensor, a number or a nested list as a tensor. Raises TypeError or ValueError for anything else.
+
+    A number or list gets the framework `python`, since it adopts the dtype and device of the tensor beside it.
+    """
+    if isinstance(fact, Tensor):
+        return fact
+    if isinstance(fact, list | tuple) and any(not isinstance(item, int | float | complex) for item in fact):
+        items = [as_tensor(item) for item in fact]
+        if any(item.shape != items[0].shape for item in items):
+            raise ValueError("the nested lists are ragged")
+        parts = [item.values for item in items if item.values is not None]
+        stacked = np.stack(parts) if len(parts) == len(items) else None
+        dtype = next((item.dtype for item in items if item.is_float), items[0].dtype)
+        return Tensor((len(items), *items[0].shape), dtype, items[0].framework, items[0].device, values=stacked)
+    if isinstance(fact, int | float | complex | list | tuple):
+        values = np.asarray(fact)
+        return Tensor(values.shape, values.dtype.name, "python", values=values)
+    raise TypeError(f"{fact!r} is not a tensor")

@@ -1,0 +1,232 @@
+"""Which code is the user's, and its text and syntax tree."""
+
+from __future__ import annotations
+import __future__
+
+import ast
+import copy
+import linecache
+import os
+import re
+import sysconfig
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from pathlib import Path
+from types import CodeType
+from typing import Any
+
+from tfdebug.core.report import Location
+from tfdebug.core.silence import no_warnings
+
+Position = tuple[int, int]
+Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
+
+LONGEST_NAME = 32
+
+_INSTALLED = (sysconfig.get_path("stdlib") + os.sep, str(Path(__file__).parents[1]) + os.sep)
+_CELL_FILE = re.compile(r"ipython-input-|ipykernel_\d+")
+_NOT_THE_USERS = re.compile(r"[/\\](site|dist)-packages[/\\]|__autograph_generated_|torchinductor_")
+
+included: set[str] = set()
+"""Folders and files of installed packages that the user asked to have traced."""
+
+
+def start(site: Any) -> Position:
+    return site.lineno, site.col_offset
+
+
+def end(site: Any) -> Position:
+    return site.end_lineno, site.end_col_offset
+
+
+def contains(outer: ast.AST, inner: ast.AST) -> bool:
+    return isinstance(outer, ast.Module) or (start(outer) <= start(inner) and end(inner) <= end(outer))
+
+
+def first_line(definition: Definition) -> int:
+    return min([definition.lineno, *(part.lineno for part in getattr(definition, "decorator_list", []))])
+
+
+def is_top_level(code: CodeType) -> bool:
+    return code.co_name.startswith(("<module>", "<cell line"))  # the second is IPython 7's, and so Colab's
+
+
+def nested_code(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from nested_code(constant)
+
+
+def _without_lines(code: CodeType) -> CodeType:
+    constants = tuple(_without_lines(item) if isinstance(item, CodeType) else item for item in code.co_consts)
+    return code.replace(co_firstlineno=1, co_linetable=b"", co_consts=constants)
+
+
+def compile_quietly(statements: Sequence[ast.stmt], like: CodeType | None = None) -> CodeType:
+    """Compiles source that Python also compiles, and warns about, itself."""
+    flags = (like.co_flags & __future__.annotations.compiler_flag if like else 0) | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+    filename = like.co_filename if like else "<tfdebug>"
+    with no_warnings():
+        code: CodeType = compile(ast.Module(list(statements), []), filename, "exec", flags, dont_inherit=True)
+    return code
+
+
+@dataclass(eq=False)
+class Source:
+    """A cell or a file."""
+
+    text: str
+    """As Python ran it: for a cell, after IPython's transformations."""
+    raw: str | None = None
+    """A cell as the editor shows it."""
+    offset: int = 0
+    """Add it to a line of `text` to get the editor's line."""
+    cell: int | None = None
+    file: str | None = None
+    _definitions: dict[CodeType, Definition | None] = field(default_factory=dict)
+    placed: dict[CodeType, CodeType] = field(default_factory=dict)
+    """For each function that was found, the same instructions with the positions that they have in this text."""
+    _compiled: dict[tuple[ast.stmt | None, int], list[CodeType]] = field(default_factory=dict)
+
+    @cached_property
+    def tree(self) -> ast.Module:
+        with no_warnings():
+            try:
+                return ast.parse(self.text)
+            except (SyntaxError, ValueError):
+                return ast.Module([], [])
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return re.split(r"\r\n|\r|\n", self.text)
+
+    @cached_property
+    def parents(self) -> dict[ast.AST, ast.AST]:
+        return {child: parent for parent in ast.walk(self.tree) for child in ast.iter_child_nodes(parent)}
+
+    def ancestors(self, site: ast.AST) -> Iterator[ast.AST]:
+        while site in self.parents:
+            site = self.parents[site]
+            yield site
+
+    def statement(self, site: ast.AST) -> ast.stmt:
+        return next(part for part in (site, *self.ancestors(site)) if isinstance(part, ast.stmt))
+
+    def line(self, number: int) -> str:
+        return self.lines[number - 1].strip() if 0 < number <= len(self.lines) else ""
+
+    def segment(self, site: ast.AST) -> str:
+        (first, left), (last, right) = start(site), end(site)
+        lines = [line.encode() for line in self.lines[first - 1 : last]]  # columns count bytes
+        lines[-1] = lines[-1][:right]
+        lines[0] = lines[0][left:]
+        return b"\n".join(lines).decode(errors="replace")
+
+    def name(self, site: ast.AST) -> str:
+        """An expression's text, short enough to name an operand."""
+        text = " ".join(self.segment(site).split())
+        if len(text) > LONGEST_NAME and isinstance(site, ast.Call):
+            text = f"{self.name(site.func)}(…)"
+        return text if len(text) <= LONGEST_NAME else f"{text[: LONGEST_NAME // 2]}…{text[-LONGEST_NAME // 2 + 1 :]}"
+
+    def location(self, line: int, *, in_cell: bool) -> Location:
+        cell, file = (None, None) if in_cell else (self.cell, self.file)
+        return Location(line=line + self.offset, in_cell=in_cell, cell=cell, file=file, source=self.line(line))
+
+    def definition(self, code: CodeType) -> Definition | None:
+        """The function that compiles to this code. There is none once it has been edited and not reloaded."""
+        if code not in self._definitions:
+            self._definitions[code] = next((d for d in self._candidates(code) if self.unit_of(d, code)), None)
+        return self._definitions[code]
+
+    @cached_property
+    def _functions(self) -> list[Definition]:
+        return [site for site in self.parents if isinstance(site, Definition)]
+
+    def _candidates(self, code: CodeType) -> list[Definition]:
+        spans = [(line or 0, left or 0) for line, _, left, right in code.co_positions() if left or right]
+        named = [site for site in self._functions if getattr(site, "name", "<lambda>") == code.co_name]
+        if code.co_name == "<lambda>":  # the innermost whose body holds some of the code
+            named = [site for site in named[::-1] if any(start(site.body) <= span < end(site.body) for span in spans)]
+        # It may have moved: `%autoreload` patches only the functions that changed, and gives those no true lines.
+        return sorted(named, key=lambda site: (first_line(site) != code.co_firstlineno, not self._is_in(site, code)))
+
+    def _is_in(self, definition: Definition, code: CodeType) -> bool:
+        classes = (site.name for site in self.ancestors(definition) if isinstance(site, ast.ClassDef))
+        return next(classes, "") in code.co_qualname.split(".")
+
+    def unit_of(self, definition: Definition, code: CodeType) -> ast.AST | None:
+        """What compiles to the code: the statement around the function, or the whole module."""
+        # IPython compiles a cell statement by statement, and the bytecode shows it.
+        for unit in (self.top_statement(definition), None):
+            key = unit, code.co_flags & __future__.annotations.compiler_flag
+            if key not in self._compiled:
+                self._compiled[key] = list(nested_code(compile_quietly([unit] if unit else self.tree.body, code)))
+            for fresh in self._compiled[key]:
+                is_there = (fresh.co_name, fresh.co_firstlineno) == (code.co_name, first_line(definition))
+                if is_there and (fresh == code or (self.file and _without_lines(fresh) == _without_lines(code))):
+                    self.placed[code] = fresh
+                    return unit or self.tree
+        return None
+
+    def top_statement(self, site: ast.AST) -> ast.stmt:
+        return [part for part in (site, *self.ancestors(site)) if isinstance(part, ast.stmt)][-1]
+
+    def with_replaced(self, old: ast.AST, new: ast.AST) -> ast.AST:
+        """A copy of the top-level statement around `old`, with `new` in its place."""
+        for parent in self.ancestors(old):
+            if isinstance(parent, ast.Module):
+                break
+            changed = copy.copy(parent)
+            for name, value in ast.iter_fields(parent):
+                if isinstance(value, list):
+                    setattr(changed, name, [new if item is old else item for item in value])
+            old, new = parent, changed
+        return new
+
+
+def file_source(filename: str) -> Source:
+    """A file as it is on disk now."""
+    linecache.checkcache(filename)
+    return _file_source(filename, "".join(linecache.getlines(filename)))
+
+
+@lru_cache(maxsize=256)
+def _file_source(filename: str, text: str) -> Source:
+    path = Path(filename)
+    return Source(text, file=str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path))
+
+
+def is_users_file(filename: str) -> bool:
+    if filename.startswith(tuple(included)):
+        return True
+    return not filename.startswith(("<", *_INSTALLED)) and not _NOT_THE_USERS.search(filename)
+
+
+class Sources:
+    """The user's code, as one run sees it."""
+
+    def __init__(self, current: Source | None = None, earlier: Sequence[Source] = ()) -> None:
+        self.current, self.earlier = current, earlier
+        self.by_filename: dict[str, Source | None] = {}
+
+    def get(self, filename: str) -> Source | None:
+        if filename not in self.by_filename:
+            self.by_filename[filename] = self._load(filename)
+        return self.by_filename[filename]
+
+    def _load(self, filename: str) -> Source | None:
+        if _CELL_FILE.search(filename):
+            text = "".join(linecache.getlines(filename)).rstrip()
+            cells = (cell for cell in (self.current, *reversed(self.earlier)) if cell)
+            return next((cell for cell in cells if cell.text.rstrip() == text), Source(text) if text else None)
+        if not is_users_file(filename) or not os.path.isfile(filename):
+            return None
+        if self.current and self.current.file and Path(self.current.file).resolve() == Path(filename).resolve():
+            return self.current
+        return file_source(filename)
+
+    def location(self, source: Source, line: int) -> Location:
+        return source.location(line, in_cell=source is self.current and source.file is None)

@@ -1,0 +1,1 @@
+"""From an exception to the op that raised it."""

@@ -1,0 +1,1 @@
+"""One interpreter over facts, fed by taps, by dead frames or by an edit."""

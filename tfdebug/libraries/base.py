@@ -1,0 +1,73 @@
+"""What an adapter says about its framework: what a tensor is, and which callable follows which rule."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from types import FrameType
+from typing import Any
+
+from numpy.typing import NDArray
+
+from tfdebug.core.facts import Fact, Layer, Tensor
+from tfdebug.core.report import Finding
+
+Rule = Callable[..., Fact]
+"""Takes a call's arguments as facts, under the framework's own parameter names, and returns the result's fact.
+
+Where the arguments are outside its domain, any built-in error means "no verdict", as does returning `UNSEEN`.
+"""
+
+Describe = Callable[[object], Fact]
+
+
+@dataclass(frozen=True)
+class Op:
+    """A table row that needs more than its rule."""
+
+    rule: Rule
+    reads_values: bool = False
+    """It checks labels or indices, so its tensors come with `values` where those can be read."""
+    updates_receiver: bool = False
+    """The rule returns the layer or tensor as the call leaves it, as for `compile`, in place of the call's result."""
+
+
+Table = Mapping[str, Rule | Op]
+"""A key holds one name, or several with spaces between them."""
+
+
+def _nothing(*_: object) -> None:
+    return None
+
+
+@dataclass(frozen=True)
+class Framework:
+    name: str
+    """Its module's name in `sys.modules`. An adapter never imports its framework."""
+    tensor: Callable[[Any], Tensor | None] = _nothing
+    """Describes one of its tensors without reading it or waiting for a device. `None` for any other object."""
+    values: Callable[[Any], NDArray[Any] | None] = _nothing
+    """One of its tensors as a NumPy array. `None` if it is symbolic or lazy."""
+    functions: Table = field(default_factory=dict)
+    """By full dotted path. Aliases of the same object need no row, and a path that does not exist is skipped."""
+    methods: Table = field(default_factory=dict)
+    """Methods and operators (`__add__`, `__iadd__`, `__lt__`, `__getitem__`, `__setitem__`), the tensor first.
+
+    A reflected operator uses the plain row, with the operands in the order written.
+    """
+    attributes: Table = field(default_factory=dict)
+    """Properties such as `T`. The tracer itself knows `shape` and `ndim`."""
+    layers: Table = field(default_factory=dict)
+    """What calling an instance does, by its class's dotted path. The rule gets the `Layer` first."""
+    layer_methods: Table = field(default_factory=dict)
+    """Methods of any of its layers, such as `fit`. The rule gets the `Layer` first."""
+    layer: Callable[[Any, str, Describe], Layer | None] = _nothing
+    """Describes an instance of a class in `layers`, given that class's path and a way to describe its parts.
+
+    A subclass has the path of its nearest listed base. So that the user's own models have `layer_methods`, list the
+    base class too, with a rule that gives no verdict.
+    """
+    layer_entries: tuple[str, ...] = ()
+    """The methods that calling a layer runs. A subclass that overrides one does not follow its base's rule."""
+    from_frame: Callable[[FrameType, BaseException], Finding | None] = _nothing
+    """Explains a failure that no table row can, from the locals of one dead frame of the framework's own code."""

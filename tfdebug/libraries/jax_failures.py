@@ -1,0 +1,45 @@
+"""Failures of JAX's transformations, which check their arguments outside any op."""
+
+from __future__ import annotations
+
+import sys
+from types import FrameType
+from typing import Any
+
+from tfdebug.core.errors import ShapeError
+from tfdebug.core.facts import Tensor
+from tfdebug.core.report import Finding
+from tfdebug.libraries.describe import describe
+from tfdebug.rules.arrays import transforms
+
+
+def from_frame(frame: FrameType, error: BaseException) -> Finding | None:
+    if not str(frame.f_globals.get("__name__")).startswith("jax."):
+        return None
+    try:
+        match frame.f_code.co_name, frame.f_locals:
+            case "_mapped_axis_size", {"vals": values, "dims": axes, "name": str(op)}:
+                mapped = zip(_tensors(values, "argument {}"), axes, strict=False)
+                transforms.mapped_size([(tensor, axis) for tensor, axis in mapped if tensor and type(axis) is int], op)
+            case "_check_scalar", {"x": result}:
+                for tensor in filter(None, _tensors([result], "result")):
+                    transforms.scalar_output(tensor)
+            case "_check_carry_type", {"in_carry": given, "out_carry": returned, "name": str(op)}:
+                before, after = _tensors(_leaves(given), "carry"), _tensors(_leaves(returned), "next carry")
+                for first, second in zip(before, after, strict=True) if len(before) == len(after) else ():
+                    if first and second:
+                        transforms.same_carry(first, second, op.split()[0])
+    except ShapeError as rejection:
+        return rejection.finding
+    return None
+
+
+def _leaves(tree: Any) -> list[Any]:
+    return list(tree if type(tree).__name__ == "FlatTree" else sys.modules["jax"].tree.leaves(tree))
+
+
+def _tensors(values: Any, name: str) -> list[Tensor | None]:
+    """JAX hands its checks arrays, tracers, or only their types."""
+    abstract = sys.modules["jax"].core.ShapedArray
+    facts = [Tensor(v.shape, v.dtype.name, "jax") if isinstance(v, abstract) else describe(v) for v in values]
+    return [fact.called(name.format(number)) if isinstance(fact, Tensor) else None for number, fact in enumerate(facts)]

@@ -1,0 +1,18 @@
+"""Keras 3, on any of its backends."""
+
+from tfdebug.libraries.base import Framework
+from tfdebug.libraries.keras import fitting, layers, losses, merging, models, ops, sequences, spatial
+from tfdebug.libraries.keras.failures import from_frame
+from tfdebug.libraries.keras.live import describe_layer, describe_tensor
+
+FRAMEWORK = Framework(
+    "keras",
+    tensor=describe_tensor,
+    functions={**ops.FUNCTIONS, **losses.FUNCTIONS, **merging.FUNCTIONS, **models.FUNCTIONS},
+    methods=ops.METHODS,
+    layers={**layers.LAYERS, **spatial.LAYERS, **sequences.LAYERS, **merging.LAYERS, **losses.LAYERS, **models.LAYERS},
+    layer_methods={**models.METHODS, **fitting.METHODS},
+    layer=describe_layer,
+    layer_entries=("call", "__call__"),
+    from_frame=from_frame,
+)

@@ -1,0 +1,153 @@
+"""Snapshots of Keras's own objects. Tensors with values belong to the backend, whose adapter describes them."""
+
+from __future__ import annotations
+
+import inspect
+import sys
+from dataclasses import replace
+from functools import cache
+from types import FunctionType
+from typing import Any
+
+from tfdebug.core.facts import Activation, Fact, Layer, Opaque, Tensor
+from tfdebug.libraries.base import Describe
+from tfdebug.libraries.registry import resolve
+
+SEQUENTIAL = "keras.Sequential"
+FUNCTIONAL = "keras.src.models.functional.Functional"
+MODEL = "keras.Model"
+WRAPPED_LOSS = "keras.src.losses.losses.LossFunctionWrapper"
+"""What `compile` makes of a loss that is given as a name or a function."""
+
+_SETTINGS = """
+    activation axes axis backward_layer cropping data_format depth_multiplier dilation_rate dims filters
+    groups height input_dim keepdims kernel_size key_dim layer merge_mode n num_heads output_dim output_padding
+    output_shape padding pool_size return_sequences return_state size strides target_shape units width
+"""
+"""The constructor parameters that some rule reads."""
+_STORED_AS = {"layer": ("layer", "forward_layer"), "output_shape": ("_output_shape",)}
+_STEPS = ("train_step", "test_step", "predict_step", "compute_loss", "fit", "evaluate", "predict", "compile")
+_KEEP_VALUES = ("Dropout", "Identity")
+
+
+def backend() -> str:
+    return str(sys.modules["keras"].backend.backend())
+
+
+def describe_tensor(obj: Any) -> Tensor | None:
+    keras = sys.modules["keras"]
+    if issubclass(type(obj), keras.KerasTensor | keras.Variable) and obj.shape is not None:
+        return Tensor(tuple(obj.shape), obj.dtype, "keras")
+    return None
+
+
+def describe_layer(obj: Any, path: str, describe: Describe) -> Layer | None:
+    if ".losses." in path:
+        options = {**vars(obj).get("_fn_kwargs", {}), "reduction": vars(obj).get("reduction")}
+        if path == WRAPPED_LOSS:
+            options["fn"] = _keras_name(vars(obj).get("fn"))
+        return Layer(path, "keras", {key: describe(value) for key, value in options.items()})
+    if "_build_shapes_dict" not in vars(obj):
+        return None  # its constructor has not run yet
+    if path in (SEQUENTIAL, FUNCTIONAL, MODEL):
+        return Layer(path, "keras", _model_config(obj, path, describe))
+    config = {}
+    for name in _parameters(path):
+        stored = next((key for key in _STORED_AS.get(name, (name,)) if hasattr(obj, key)), None)
+        if stored is not None:
+            value = getattr(obj, stored)
+            config[name] = _keras_name(value) or describe(value)
+    if "backward_layer" in config and obj.backward_layer.name.startswith("backward_"):
+        config["backward_layer"] = None  # a copy of `layer`, which must follow any change to it
+    config["dtype"] = obj.compute_dtype
+    if vars(obj).get("_input_shape_arg") is not None:
+        config["input_shape"] = describe(obj._input_shape_arg)
+    if obj.built and obj._build_shapes_dict:
+        config["built_for"] = [describe(shape) for shape in obj._build_shapes_dict.values()]
+    return Layer(path, "keras", config)
+
+
+@cache
+def _parameters(path: str) -> list[str]:
+    cls: Any = resolve(path)
+    return [name for name in inspect.signature(cls.__init__).parameters if name in _SETTINGS.split()]
+
+
+def _keras_name(value: object) -> str | None:
+    """The name of one of Keras's own activation or loss functions."""
+    return value.__name__ if type(value) is FunctionType and value.__module__.startswith("keras.") else None
+
+
+def _model_config(model: Any, path: str, describe: Describe) -> dict[str, Fact]:
+    listed = resolve(path)
+    config: dict[str, Fact] = {
+        "own_steps": [s for s in _STEPS if s in vars(model) or getattr(type(model), s) is not getattr(listed, s)],
+        "loss": _loss(model.loss, describe) if vars(model).get("compiled") and hasattr(model, "loss") else None,
+    }
+    if path == FUNCTIONAL and hasattr(model, "_outputs_struct"):
+        tree = sys.modules["keras"].tree
+        config["inputs"] = describe(model._inputs_struct)
+        config["outputs"] = _outputs(model._outputs_struct)
+        config["input_names"] = [tensor._keras_history[0].name for tensor in tree.flatten(model._inputs_struct)]
+        config["lookups"] = [_embeddings_of(tensor, model, describe) for tensor in tree.flatten(model._inputs_struct)]
+        config["output_names"] = list(model.output_names)
+    elif path == SEQUENTIAL:
+        config["layers"] = [describe(layer) for layer in model.layers]
+        declares_input = len(model._layers) > len(model.layers)
+        if declares_input and not (model.layers and vars(model.layers[0]).get("_input_shape_arg")):
+            config["layers"].insert(0, describe(model._layers[0].output))
+        if model._functional is not None:
+            config["outputs"] = _outputs(model._functional._outputs_struct)
+    return config
+
+
+def _embeddings_of(tensor: Any, model: Any, describe: Describe) -> list[Fact]:
+    """The layers that look this input up in a table."""
+    readers = [node.operation for node in tensor._keras_history[0]._outbound_nodes]
+    embedding = sys.modules["keras"].layers.Embedding
+    return [describe(layer) for layer in readers if type(layer) is embedding and layer in model._operations]
+
+
+def _loss(loss: Any, describe: Describe) -> Fact:
+    if isinstance(loss, dict):
+        return {key: _loss(item, describe) for key, item in loss.items()}
+    if isinstance(loss, list | tuple):
+        return [_loss(item, describe) for item in loss]
+    return _keras_name(loss) or describe(loss)
+
+
+def _outputs(structure: Any) -> Fact:
+    if isinstance(structure, dict):
+        return {key: _outputs(item) for key, item in structure.items()}
+    if isinstance(structure, list | tuple):
+        return (tuple if isinstance(structure, tuple) else list)(_outputs(item) for item in structure)
+    tensor = describe_tensor(structure)
+    if tensor is None:
+        return Opaque(type(structure).__name__)
+    return replace(tensor, activation=_last_activation(structure), identity=id(structure))
+
+
+def _last_activation(tensor: Any) -> Activation | None:
+    """What made a symbolic tensor, where that is one of Keras's own layers."""
+    if not hasattr(tensor, "_keras_history"):
+        return None
+    layer, node, _ = tensor._keras_history
+    cls, last = type(layer), len(tensor.shape) - 1
+    if not cls.__module__.startswith("keras."):
+        return None
+    if cls.__name__ in _KEEP_VALUES:
+        return _last_activation(layer._inbound_nodes[node].input_tensors[0])
+    if cls.__name__ == "Softmax":
+        return Activation("softmax", layer.axis % (last + 1)) if isinstance(layer.axis, int) else None
+    if cls.__name__ != "Activation" and not cls.__name__.startswith(("Dense", "Conv")):
+        return None
+    name = _keras_name(vars(layer).get("activation"))
+    if name == "linear" and cls.__name__ == "Activation":
+        return _last_activation(layer._inbound_nodes[node].input_tensors[0])
+    known = {
+        "linear": Activation("linear", last if cls.__name__ == "Dense" else None),
+        "sigmoid": Activation("sigmoid"),
+        "softmax": Activation("softmax", last),
+        "log_softmax": Activation("log_softmax", last),
+    }
+    return known.get(name or "")

@@ -1,0 +1,196 @@
+"""Calling a functional or a sequential model, and the methods that set one up."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from tfdebug.core.errors import ShapeError
+from tfdebug.core.facts import UNSEEN, Fact, Layer, Tensor
+from tfdebug.libraries.base import Op, Table
+from tfdebug.libraries.keras.calls import call_layer, on_backend, with_config
+from tfdebug.libraries.keras.live import FUNCTIONAL, MODEL, SEQUENTIAL, backend
+from tfdebug.rules.data.model_data import check_numbers, input_mismatch, leaves, match_structure, with_rank
+from tfdebug.rules.layers.weights import layer_name
+
+
+class Run(NamedTuple):
+    outputs: Fact
+    warning: ShapeError | None = None
+    """The first one on the way. It waits, so that an error further on comes first."""
+
+
+def model_name(model: Layer) -> str:
+    return model.name or "model"
+
+
+def run_model(model: Layer, x: Fact, op: str, *, from_dataset: bool = False) -> Run:
+    if model.kind == FUNCTIONAL:
+        return Run(_run_functional(model, x, op, from_dataset))
+    if model.kind == SEQUENTIAL:
+        return _run_sequential(model, x, op, from_dataset)
+    returned = model.config.get("returned")  # by the user's own `call`, as the tracer saw it
+    if isinstance(returned, Tensor) and returned.rank and isinstance(x, Tensor):
+        return Run(_for_batch(returned, x, returned.shape[0]))
+    return Run(UNSEEN)
+
+
+def match_inputs(model: Layer, x: Fact, op: str) -> list[Fact] | None:
+    """The data for each of the model's inputs, or `None` if that cannot be told."""
+    declared = model.config["inputs"] if model.kind == FUNCTIONAL else _declared_input(model)
+    if declared is None or (model.kind != FUNCTIONAL and isinstance(x, dict)):
+        return [x.called("x")] if isinstance(x, Tensor) else None
+    try:
+        return match_structure(x, declared, model.config.get("input_names", []), "x", "input", op)
+    except ShapeError as error:
+        first = next(leaves(x, "x"), None)
+        counts_inputs = model.kind == FUNCTIONAL and (op != "predict" or backend() != "jax")
+        takes_first = isinstance(declared, Tensor) and not isinstance(x, dict) and not counts_inputs
+        if takes_first and isinstance(first, Tensor) and input_mismatch(first, declared.shape, "", op) is None:
+            error.finding.severity = "warning"
+            error.finding.notes.append("The model takes the first, and drops the others without a word.")
+        raise
+
+
+def _run_functional(model: Layer, x: Fact, op: str, from_dataset: bool) -> Fact:
+    data = match_inputs(model, x, op)
+    if data is None or not all(isinstance(item, Tensor) for item in data):
+        return UNSEEN
+    declared = list(leaves(model.config["inputs"], "input"))
+    for given, wanted in zip(data, declared, strict=True):
+        check_numbers([given] if wanted.dtype != "string" else [], op)
+        if finding := input_mismatch(given, wanted.shape, model_name(model), op, from_dataset=from_dataset):
+            fits_another = [other for other in declared if input_mismatch(given, other.shape, "", op) is None]
+            if fits_another:
+                finding.advice.insert(0, f"`{given.name}` would fit another of the model's inputs: check their order.")
+            raise ShapeError(finding)
+    for given, embeddings in zip(data, model.config.get("lookups", []), strict=False):
+        for embedding in embeddings:
+            call_layer(embedding, given)
+    return _for_batch(model.config["outputs"], data[0], declared[0].shape[0])
+
+
+def _for_batch(outputs: Fact, x: Tensor, declared_batch: int | None) -> Fact:
+    """Symbolic outputs as they come out for `x`."""
+    if isinstance(outputs, dict):
+        return {key: _for_batch(item, x, declared_batch) for key, item in outputs.items()}
+    if isinstance(outputs, list | tuple):
+        return type(outputs)(_for_batch(item, x, declared_batch) for item in outputs)
+    shape = (x.shape[0], *outputs.shape[1:]) if outputs.shape[:1] == (declared_batch,) else outputs.shape
+    return replace(on_backend(x).result(shape), dtype=outputs.dtype, activation=outputs.activation)
+
+
+def _declared_input(model: Layer) -> Tensor | None:
+    first = next(iter(model.config.get("layers") or []), None)
+    if isinstance(first, Layer) and first.config.get("input_shape") is not None:
+        return Tensor((None, *first.config["input_shape"]), first.config.get("dtype"), "keras")
+    return first if isinstance(first, Tensor) else None
+
+
+def _run_sequential(model: Layer, x: Fact, op: str, from_dataset: bool) -> Run:
+    data = match_inputs(model, x, op)
+    if data is None:
+        return Run(UNSEEN)
+    x, declared = data[0], _declared_input(model)
+    children = [child for child in model.config["layers"] if not isinstance(child, Tensor)]
+    if declared is None:
+        return _run_children(children, x)[0]
+    check_numbers([x] if declared.dtype != "string" else [], op)
+    mismatch = input_mismatch(x, declared.shape, model_name(model), op, from_dataset=from_dataset)
+    if mismatch is None:
+        x = replace(with_rank(x, declared.rank), dtype=declared.dtype)
+        run, _ = _run_children(children, x, rebuild=True)
+        if run.outputs is UNSEEN and "outputs" in model.config:
+            return run._replace(outputs=_for_batch(model.config["outputs"], x, declared.shape[0]))
+        return run
+    if mismatch.operands[0].axes or (x.rank == declared.rank + 1 and x.shape[-1] == 1):
+        # A Sequential checks only the rank itself, so other sizes pass if its layers can take them.
+        _, built = _run_children(children, declared, rebuild=True)
+        try:
+            return _run_children(built, replace(with_rank(x, declared.rank), dtype=declared.dtype))[0]
+        except ShapeError:
+            pass
+    raise ShapeError(mismatch)
+
+
+def _unbuilt(layer: Fact) -> Fact:
+    """The layer with no memory of its input's shape, since a layer before it may have been changed."""
+    if not isinstance(layer, Layer):
+        return layer
+    config = {key: _unbuilt(value) for key, value in layer.config.items() if key != "built_for"}
+    return replace(layer, config=config)
+
+
+def _run_children(children: list[Fact], x: Fact, *, rebuild: bool = False) -> tuple[Run, list[Fact]]:
+    """Also gives the children as this run would leave them built."""
+    warning, given = None, x
+    built: list[Fact] = []
+    for child in children:
+        if x is UNSEEN and isinstance(child, Layer) and (shape := child.config.get("built_for", [None])[0]):
+            # The layer before has no rule, but this one remembers what it got from it.
+            x = replace(on_backend(given).result((given.shape[0], *shape[1:])), dtype=None, name="input")
+        if not isinstance(x, Tensor) or not isinstance(child, Layer):
+            built.append(child)
+            x = UNSEEN
+            continue
+        child = _unbuilt(child) if rebuild else child
+        built.append(with_config(child, built_for=[x.shape]))
+        try:
+            x = call_layer(child, x)
+        except ShapeError as error:
+            if error.finding.severity == "error":
+                raise
+            warning = warning or error
+            x = call_layer(with_config(child, activation=None), replace(x, activation=None, values=None))
+            x = x.result() if isinstance(x, Tensor) else x
+        if isinstance(x, Tensor):
+            x = replace(x, name=f"{layer_name(child)} output")
+    return Run(replace(x, name="") if isinstance(x, Tensor) else x, warning), built
+
+
+def _call(model: Layer, inputs: Fact, *_: Fact, **__: Fact) -> Fact:
+    run = run_model(model, inputs, "model")
+    if run.warning:
+        raise run.warning
+    return run.outputs
+
+
+def _compile(model: Layer, optimizer: Fact = None, loss: Fact = None, *_: Fact, **__: Fact) -> Layer:
+    return model if "compile" in model.config.get("own_steps", ()) else with_config(model, loss=loss)
+
+
+def _add(model: Layer, layer: Fact, **_: Fact) -> Fact:
+    if model.kind != SEQUENTIAL:
+        return UNSEEN
+    config = {key: value for key, value in model.config.items() if key != "outputs"}
+    return _built(replace(model, config={**config, "layers": [*config["layers"], layer]}))
+
+
+def _sequential(layers: Fact = None, *_: Fact, **__: Fact) -> Layer:
+    return _built(Layer(SEQUENTIAL, "keras", {"layers": list(layers or [])}))
+
+
+def _built(model: Layer) -> Layer:
+    """A Sequential that knows its input runs its layers at once."""
+    if (declared := _declared_input(model)) is not None:
+        _run_sequential(model, replace(declared, name="input"), "model", from_dataset=False)
+    return model
+
+
+def _functional(inputs: Fact, outputs: Fact, *_: Fact, **__: Fact) -> Layer:
+    return Layer(FUNCTIONAL, "keras", {"inputs": inputs, "outputs": outputs})
+
+
+def _input(shape: Fact = None, batch_size: Fact = None, dtype: Fact = None, *_: Fact, **options: Fact) -> Tensor:
+    sizes = tuple(options.get("batch_shape") or (batch_size, *shape))
+    if not all(size is None or isinstance(size, int) for size in sizes):
+        raise TypeError("a size is not known")
+    return Tensor(sizes, dtype or "float32", "keras")
+
+
+FUNCTIONS: Table = {SEQUENTIAL: _sequential, MODEL: _functional, "keras.Input": _input}
+
+
+LAYERS: Table = {f"{SEQUENTIAL} {FUNCTIONAL}": Op(_call, reads_values=True), MODEL: lambda *_, **__: UNSEEN}
+
+METHODS: Table = {"compile": Op(_compile, updates_receiver=True), "add": Op(_add, updates_receiver=True)}

@@ -1,0 +1,65 @@
+"""NumPy's arrays, scalars, functions and random generators."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tfdebug.core.facts import UNSEEN, Fact, Layer, Tensor
+from tfdebug.libraries import numpy_like, numpy_random
+from tfdebug.libraries.base import Framework
+from tfdebug.rules.arguments import unlabelled
+from tfdebug.rules.arrays.concat import lifted_concat
+from tfdebug.rules.dialects import Dialect
+
+NUMPY = Dialect.NUMPY
+
+_COLUMN_JOINER = "numpy.c_.__class__"
+
+
+@lru_cache(maxsize=256)
+def name_of(dtype: np.dtype[Any]) -> str:
+    """NumPy works `dtype.name` out anew each time, which takes longer than a small op."""
+    return dtype.name
+
+
+def _is_masked(cls: type) -> bool:
+    return (cls.__module__, cls.__name__) in (("numpy.ma", "MaskedArray"), ("numpy.ma.core", "MaskedArray"))
+
+
+def _tensor(obj: Any) -> Tensor | None:
+    # Any other subclass may change what an op means, as `np.matrix` does with `*`.
+    cls = type(obj)
+    is_scalar = issubclass(cls, np.number | np.bool_) and cls.__module__ == "numpy"
+    if cls is np.ndarray or is_scalar or cls is np.memmap or _is_masked(cls):
+        return Tensor(obj.shape, name_of(obj.dtype))
+    return None
+
+
+def _values(obj: Any) -> NDArray[Any] | None:
+    """What lies under a mask is not data."""
+    return None if _is_masked(type(obj)) else np.asarray(obj)
+
+
+def _join_columns(joiner: Layer, key: Fact) -> Fact:
+    """`np.c_[a, b]`."""
+    parts = [unlabelled(part) for part in key] if isinstance(key, tuple) else [key]
+    if joiner.kind != _COLUMN_JOINER or not all(isinstance(part, Tensor) and part.rank <= 2 for part in parts):
+        return UNSEEN
+    return lifted_concat("column_stack", parts, NUMPY)
+
+
+FRAMEWORK = Framework(
+    "numpy",
+    tensor=_tensor,
+    values=_values,
+    functions=numpy_like.under("numpy", {**numpy_like.function_rows(NUMPY), **numpy_random.function_rows(NUMPY)}),
+    methods=numpy_like.method_rows(NUMPY),
+    attributes=numpy_like.attribute_rows(NUMPY),
+    layers={**numpy_random.generator_classes("numpy"), _COLUMN_JOINER: lambda *_: UNSEEN},
+    layer_methods={**numpy_random.generator_methods(NUMPY), "__getitem__": _join_columns},
+    layer=lambda obj, kind, describe: Layer(kind, "numpy", {}),
+)

@@ -1,0 +1,74 @@
+"""PyTorch."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import wraps
+
+from tfdebug.core.facts import Fact, Layer
+from tfdebug.libraries.base import Framework, Op, Rule, Table
+from tfdebug.libraries.operators import operator_rows
+from tfdebug.libraries.torch import arithmetic, creation, data, layers, losses, norms, sequences, shapes, spatial
+from tfdebug.libraries.torch.failures import from_frame
+from tfdebug.libraries.torch.snapshots import describe_layer
+from tfdebug.libraries.torch.tensors import describe_tensor, tensor_values
+from tfdebug.rules.dialects import Dialect
+from tfdebug.rules.layers.weights import require_tensor
+
+_NUMPY_KEYWORDS = {"axis": "dim", "keepdims": "keepdim"}
+
+
+def _wrapped(table: Table, wrap: Callable[[Rule], Rule]) -> Table:
+    return {key: replace(row, rule=wrap(row.rule)) if isinstance(row, Op) else wrap(row) for key, row in table.items()}
+
+
+def _with_numpy_keywords(rule: Rule) -> Rule:
+    @wraps(rule)
+    def row(*args: Fact, **keywords: Fact) -> Fact:
+        return rule(*args, **{_NUMPY_KEYWORDS.get(name, name): value for name, value in keywords.items()})
+
+    return row
+
+
+def _of_one_tensor(rule: Rule) -> Rule:
+    @wraps(rule)
+    def row(layer: Layer, *args: Fact, **keywords: Fact) -> Fact:
+        require_tensor(next(iter((*args, *keywords.values()))), layer)
+        return rule(layer, *args, **keywords)
+
+    return row
+
+
+_SHARED = _wrapped({**arithmetic.SHARED, **shapes.SHARED, **creation.SHARED}, _with_numpy_keywords)
+"""Each is both a function of `torch` and a method of its tensors."""
+
+FRAMEWORK = Framework(
+    "torch",
+    tensor=describe_tensor,
+    values=tensor_values,
+    functions={
+        **{f"torch.{name}": row for names, row in _SHARED.items() for name in names.split()},
+        **_wrapped({**arithmetic.FUNCTIONS, **shapes.FUNCTIONS}, _with_numpy_keywords),
+        **creation.FUNCTIONS,
+        **layers.FUNCTIONS,
+        **spatial.FUNCTIONS,
+        **norms.FUNCTIONS,
+        **sequences.FUNCTIONS,
+        **losses.FUNCTIONS,
+        **data.FUNCTIONS,
+    },
+    methods={**operator_rows(Dialect.TORCH), **_SHARED, **arithmetic.METHODS, **shapes.METHODS, **creation.METHODS},
+    attributes=shapes.ATTRIBUTES,
+    layers={
+        **_wrapped({**layers.OF_ONE_TENSOR, **spatial.LAYERS, **norms.LAYERS}, _of_one_tensor),
+        **layers.LAYERS,
+        **sequences.LAYERS,
+        **losses.LAYERS,
+        **data.LAYERS,
+    },
+    layer_methods={**layers.LAYER_METHODS, "__iter__": data.first_batch},
+    layer=describe_layer,
+    layer_entries=("forward", "_conv_forward", "__getitem__", "__iter__"),
+    from_frame=from_frame,
+)

@@ -1,0 +1,42 @@
+"""Rows for datasets and loaders. They tell the shape of a batch without reading a sample."""
+
+from __future__ import annotations
+
+from tfdebug.core.facts import UNSEEN, Fact, Layer, Tensor
+from tfdebug.libraries.base import Table
+from tfdebug.rules.data.collation import check_sample_counts
+
+_TENSOR_DATASET = "torch.utils.data.TensorDataset"
+_SUBSET = "torch.utils.data.Subset"
+_LOADER = "torch.utils.data.DataLoader"
+
+
+def _tensor_dataset(*tensors: Tensor) -> Layer:
+    if all(tensor.framework == "torch" for tensor in tensors):
+        check_sample_counts(tensors, "TensorDataset")
+    return Layer(_TENSOR_DATASET, "torch", {"tensors": tensors})
+
+
+def first_batch(loader: Layer) -> Fact:
+    if loader.kind != _LOADER or loader.config.get("collate_fn") or loader.config.get("batch_sampler"):
+        return UNSEEN
+    return _batch(loader.config["dataset"], loader.config["batch_size"])
+
+
+def _batch(dataset: Fact, size: int) -> Fact:
+    if isinstance(dataset, Tensor):
+        return Tensor(
+            (_at_most(size, dataset.shape[0]), *dataset.shape[1:]), dataset.dtype, "torch", dataset.device or "cpu"
+        )
+    if dataset.kind == _SUBSET:
+        return _batch(dataset.config["dataset"], _at_most(size, dataset.config["length"]))
+    return [_batch(tensor, size) for tensor in dataset.config["tensors"]]
+
+
+def _at_most(size: int, length: int | None) -> int:
+    return size if length is None or size <= length else length
+
+
+FUNCTIONS: Table = {_TENSOR_DATASET: _tensor_dataset}
+
+LAYERS: Table = {f"{_TENSOR_DATASET} {_SUBSET} {_LOADER}": lambda *_, **__: UNSEEN}

@@ -1,0 +1,61 @@
+"""Reads a live PyTorch tensor without running a subclass's hooks, an active mode, or anything that changes it."""
+
+from __future__ import annotations
+
+import sys
+from functools import cache
+from typing import Any
+
+from numpy.typing import NDArray
+
+from tfdebug.core.facts import Tensor
+
+_READABLE_DEVICES = ("cpu", "cuda", "mps")
+
+
+def describe_tensor(obj: Any) -> Tensor | None:
+    torch = sys.modules["torch"]
+    cls = type(obj)
+    if not issubclass(cls, torch.Tensor) or issubclass(cls, torch.nn.parameter.UninitializedTensorMixin):
+        return None
+    dispatches = _dispatches(cls)
+    # Asking for a size would run such a subclass's own code, or add an op to the graph of `torch.jit.trace`.
+    if (dispatches and not cls.__module__.startswith("torch.")) or torch._C._get_tracing_state():
+        return None
+    with torch._C.DisableTorchFunction():
+        if _get(obj, "is_nested"):
+            return None
+        shape = tuple(size if type(size) is int else None for size in _get(obj, "shape"))
+        device = None if dispatches else str(_get(obj, "device"))
+        return Tensor(shape, _dtype_name(_get(obj, "dtype")), "torch", device)
+
+
+def tensor_values(obj: Any) -> NDArray[Any] | None:
+    torch = sys.modules["torch"]
+    if _dispatches(type(obj)) or torch._C._functorch.is_functorch_wrapped_tensor(obj):
+        return None
+    with torch._C.DisableTorchFunction(), torch._C._DisableTorchDispatch(), torch._C._DisableFuncTorch():
+        device = _get(obj, "device").type
+        if device not in _READABLE_DEVICES or (device == "cuda" and torch.cuda.is_current_stream_capturing()):
+            return None
+        dtype = torch.float32 if _get(obj, "dtype") is torch.bfloat16 else None
+        try:
+            # A copy, because `numpy()` forbids the storage that it shares ever to be resized.
+            values: NDArray[Any] = torch.Tensor.detach(obj).to("cpu", dtype, copy=True).numpy()
+        except (RuntimeError, TypeError):  # a layout or dtype that NumPy lacks, or a GPU that has already failed
+            return None
+        return values
+
+
+def _get(tensor: Any, name: str) -> Any:
+    """A property as `torch.Tensor` defines it, whatever a subclass puts in its place."""
+    return getattr(sys.modules["torch"].Tensor, name).__get__(tensor)
+
+
+def _dispatches(cls: Any) -> bool:
+    return cls.__torch_dispatch__ is not sys.modules["torch"].Tensor.__torch_dispatch__
+
+
+@cache
+def _dtype_name(dtype: object) -> str:
+    return str(dtype).removeprefix("torch.")

@@ -1,0 +1,149 @@
+"""Joining tensors: concat, stack, and NumPy's vstack and its kin."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from tfdebug.core.errors import ShapeError
+from tfdebug.core.facts import Fact, Tensor
+from tfdebug.core.report import Finding, Kind, Shape
+from tfdebug.rules.arrays.tensor_lists import (
+    common_sizes,
+    empty_list,
+    item,
+    listed,
+    same_dtype,
+    same_rank,
+    size_clash,
+    tensor_list,
+)
+from tfdebug.rules.axes import normalize_axis, size_product
+from tfdebug.rules.devices import check_same_device
+from tfdebug.rules.dialects import Dialect
+from tfdebug.rules.dtypes import promote
+
+_RETURNS_A_LONE_TENSOR_UNCHECKED = {Dialect.TENSORFLOW, Dialect.KERAS}
+_NO_NEGATIVE_AXIS_IN_VALIDATOR = {Dialect.STRICT, Dialect.TFJS}
+_FLATTENS_FOR_NO_AXIS = {Dialect.NUMPY, Dialect.CUPY, Dialect.JAX}
+
+_LIFTS: dict[str, Callable[[Shape], Shape]] = {
+    "hstack": lambda shape: shape or (1,),
+    "vstack": lambda shape: (1,) * (2 - len(shape)) + shape,
+    "column_stack": lambda shape: shape + (1,) * (2 - len(shape)),
+    "dstack": lambda shape: (1, *shape, 1) if len(shape) == 1 else shape + (1,) * (3 - len(shape)),
+}
+"""The axes of size 1 that each of these functions adds before it joins."""
+
+
+def concat(tensors: Fact, axis: Fact, dialect: Dialect) -> Tensor:
+    if isinstance(tensors, Tensor) and dialect is Dialect.TENSORFLOW:
+        tensors = [tensors] if isinstance(axis, int) else tensors
+    parts = tensor_list(tensors, "concat", dialect, second=axis)
+    if axis is None and dialect in _FLATTENS_FOR_NO_AXIS:
+        parts, axis = [replace(part, shape=(size_product(part.shape),)) for part in parts], 0
+    return _result(parts, joined_shape(parts, axis, dialect), "concat", dialect)
+
+
+def lifted_concat(function: str, tensors: Fact, dialect: Dialect, *, second: Fact = None) -> Tensor:
+    """`hstack`, `vstack`, `dstack` or `column_stack`. `second` is the call's next positional argument, if any."""
+    parts = tensor_list(tensors, "concat", dialect, second=second)
+    parts = [replace(part, shape=_LIFTS[function](part.shape)) for part in parts]
+    axis = {"vstack": 0, "dstack": 2, "column_stack": 1, "hstack": int(parts[0].rank > 1)}[function]
+    return _result(parts, joined_shape(parts, axis, dialect), "concat", dialect)
+
+
+def validated_shape(parts: Sequence[Tensor], axis: int, dialect: Dialect) -> Shape:
+    """`joined_shape` as the validators give it: TensorFlow.js's own takes no negative axis, so neither does ours."""
+    return joined_shape(parts, axis, dialect, negative=dialect not in _NO_NEGATIVE_AXIS_IN_VALIDATOR)
+
+
+def joined_shape(parts: Sequence[Tensor], axis: int, dialect: Dialect, *, negative: bool = True) -> Shape:
+    if not parts:
+        raise ShapeError(empty_list("concat"))
+    if len(parts) == 1 and dialect in _RETURNS_A_LONE_TENSOR_UNCHECKED:
+        return parts[0].shape
+    if dialect is Dialect.TORCH and any(part.shape == (0,) for part in parts):
+        parts = [item(parts, position) for position, part in enumerate(parts) if part.shape != (0,)]
+        if not parts:
+            return (0,)
+    same_rank(parts, "concat", {"axis": int(axis)})
+    if parts[0].rank == 0:
+        raise ShapeError(_only_numbers(parts, axis))
+    axis = normalize_axis(axis, item(parts, 0), "concat", negative=negative)
+    if finding := size_clash(parts, "concat", axis):
+        raise ShapeError(_explain_clash(finding, axis))
+    sizes = [size for part in parts if (size := part.shape[axis]) is not None]
+    shape = common_sizes(parts)
+    shape[axis] = sum(sizes[1:], sizes[0]) if len(sizes) == len(parts) else None
+    return tuple(shape)
+
+
+def _clashing_axes(finding: Finding) -> list[int]:
+    return [axis for axis, caption in enumerate(finding.captions) if caption]
+
+
+def _explain_clash(finding: Finding, axis: int) -> Finding:
+    clashing = _clashing_axes(finding)
+    finding.captions[axis] = "joined"
+    finding.details["axis"] = int(axis)
+    finding.notes.insert(0, f"Only the joined axis, {axis}, may differ in size.")
+    joined_sizes = {operand.shape[axis] for operand in finding.operands if operand.shape} - {None}
+    if len(clashing) == 1 and len(joined_sizes) <= 1:
+        finding.advice.append(f"Make the sizes equal, or join on axis {clashing[0]} if that was meant.")
+    else:
+        finding.advice.append("Make the sizes equal at the step where they came apart.")
+    return finding
+
+
+def _only_numbers(parts: Sequence[Tensor], axis: int) -> Finding:
+    return Finding(
+        Kind.AXIS_OUT_OF_RANGE,
+        "concat",
+        f"`{item(parts, 0).name}` is a single number, with no axis to join on",
+        listed(parts, {0: (), 1: ()}),
+        notes=["concat lengthens an axis that exists, while stack makes a new one."],
+        advice=["Use stack to collect single numbers."],
+        details={"axis": int(axis)},
+    )
+
+
+def stack(tensors: Fact, axis: Fact, dialect: Dialect) -> Tensor:
+    if dialect is Dialect.TENSORFLOW and isinstance(axis, int) and axis == 0:
+        # TensorFlow first tries to read the whole argument as one tensor.
+        if isinstance(tensors, Tensor):
+            return tensors.result()
+        if tensors in ([], ()):
+            return Tensor((0,), "float32", dialect.value)
+    parts = tensor_list(tensors, "stack", dialect, second=axis)
+    same_rank(parts, "stack", {"axis": int(axis)})
+    axis = normalize_axis(axis, item(parts, 0), "stack", new_axes=1)
+    if finding := size_clash(parts, "stack"):
+        clashing = _clashing_axes(finding)
+        finding.details["axis"] = int(axis)
+        finding.notes.insert(0, "stack puts whole tensors side by side on a new axis, so all need one shape.")
+        joining = f", or use concat on axis {clashing[0]} to join them end to end" if len(clashing) == 1 else ""
+        finding.advice.append(f"Give them one shape, as by padding the shorter ones{joining}.")
+        raise ShapeError(finding)
+    sizes = common_sizes(parts)
+    return _result(parts, (*sizes[:axis], len(parts), *sizes[axis:]), "stack", dialect, stacked_on=axis)
+
+
+def _result(parts: Sequence[Tensor], shape: Shape, op: str, dialect: Dialect, stacked_on: int | None = None) -> Tensor:
+    if dialect in (Dialect.STRICT, Dialect.TENSORFLOW):
+        dtype = same_dtype(parts, op, dialect, converts_numpy=dialect is Dialect.TENSORFLOW)
+    elif dialect is Dialect.TFJS:
+        dtype = parts[0].dtype
+    elif dialect is not Dialect.JAX and any(part.framework == "python" for part in parts):
+        dtype = None  # a number is not weak here, as it is in arithmetic
+    else:
+        dtype = promote(parts, dialect)
+    lead = next((part for part in parts if part.framework not in ("python", "numpy")), None)
+    framework = lead.framework if lead else "numpy" if dialect is Dialect.STRICT else dialect.value
+    result = Tensor(shape, dtype, framework, check_same_device(parts, op, dialect))
+    values = [part.values for part in parts if part.values is not None]
+    if stacked_on is not None and len(values) == len(parts):
+        return replace(result, values=np.stack(values, stacked_on))
+    return result

@@ -1,0 +1,1 @@
+"""Rules for datasets, batches and checkpoints."""

@@ -1,0 +1,1 @@
+"""Rules for a network's layers."""

@@ -1,0 +1,1 @@
+"""Rules for a loss, its target and its prediction."""

@@ -1,1 +1,0 @@
-"""What happened, with no opinion: a graph of the expressions that ran, with the fact of each."""
