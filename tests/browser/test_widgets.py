@@ -86,7 +86,7 @@ def test_loss(lab):
 
 
 def test_flow(lab):
-    source = "from tfdebug.widgets.flow_example import example_report\nwidgets.flow(example_report())"
+    source = "from tfdebug.widgets.flow_widget.example import example_report\nwidgets.flow(example_report())"
     widget = lab.show_widget(source)
     highlighted = widget.locator("svg text[font-weight=bold]", has_text=" = ")
     expect(highlighted).to_have_text("both = np.concatenate([skip, up])")

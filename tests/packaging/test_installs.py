@@ -51,7 +51,7 @@ def test_the_sdist_and_the_wheel_hold_the_whole_package_and_the_course(dist):
         in_wheel = {name for name in wheel.namelist() if ".dist-info/" not in name}
     assert package | course <= in_sdist
     assert in_wheel == package | {f"tfdebug/{name}" for name in course}
-    for name in ("py.typed", "ops/kernels/concat.cu", "widgets/picture.js", "notebooks/01_tour.ipynb"):
+    for name in ("py.typed", "ops/kernels/concat.cu", "widgets/common/picture.js", "notebooks/01_tour.ipynb"):
         assert f"tfdebug/{name}" in in_wheel
 
 

@@ -15,7 +15,7 @@ from nbconvert import HTMLExporter
 from tests.render.samples import HOSTILE_AS_SHOWN, Page, hostile_report
 from tests.widgets.driving import SVG, enter, picture, said, texts
 from tfdebug import widgets
-from tfdebug.widgets.base import WIDGET_VIEW
+from tfdebug.widgets.common.base import WIDGET_VIEW
 
 EVERY = pytest.mark.parametrize("name", widgets.__all__)
 

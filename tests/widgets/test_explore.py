@@ -12,7 +12,7 @@ from tfdebug.rules.arrays.gather import embedding, take
 from tfdebug.rules.arrays.gather_nd import gather_nd
 from tfdebug.rules.dialects import Dialect
 from tfdebug.rules.losses.apply import apply_loss
-from tfdebug.widgets.drawing import attempt
+from tfdebug.widgets.common.drawing import attempt
 from tfdebug.widgets.explore import widget_for
 
 

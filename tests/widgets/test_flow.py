@@ -5,7 +5,7 @@ from tests.widgets.driving import SVG, actions, choose, control, enter, picture,
 from tfdebug import latest, widgets
 from tfdebug.core.report import Report
 from tfdebug.render.palette import AMBER
-from tfdebug.widgets.flow_example import example_report
+from tfdebug.widgets.flow_widget.example import example_report
 
 
 def lit_edges(widget):

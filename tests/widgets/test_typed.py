@@ -4,7 +4,7 @@ import random
 import numpy as np
 import pytest
 
-from tfdebug.widgets.typed import MOST_AXES, parse_indices, parse_shape
+from tfdebug.widgets.common.typed import MOST_AXES, parse_indices, parse_shape
 
 STYLES = ["{}", "({})", "[{}]", " ( {} ) ", "torch.Size([{}])", "TensorShape([{}])", "shape=({})"]
 PIECES = [

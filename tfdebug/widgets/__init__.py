@@ -4,6 +4,7 @@ A tensor is an array of any framework, a nested list, or a plain shape: `(32, 10
 """
 
 # Each function imports its own widget, so that importing this package does not load ipywidgets.
+# The folders end in `_widget` because importing one called `gather` would replace the function of that name.
 from __future__ import annotations
 
 from collections.abc import Iterable
@@ -11,36 +12,36 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from tfdebug.core.report import Report
-    from tfdebug.widgets.base import ShapeWidget
+    from tfdebug.widgets.common.base import ShapeWidget
 
 __all__ = ["add_n", "concat", "flow", "gather", "loss"]
 
 
 def gather(tensor: object = None, indices: object = None) -> ShapeWidget:
     """The stride map of `gather_nd`. `indices` is an array or a list of values, or a tuple that is their shape."""
-    from tfdebug.widgets.gather_widget import GatherWidget
+    from tfdebug.widgets.gather_widget.widget import GatherWidget
 
     return GatherWidget(tensor, indices)
 
 
 def concat(shapes: Iterable[object] | None = None, axis: int | None = None) -> ShapeWidget:
     """Tensors as blocks to scale, with the overhang on each axis that keeps them from joining. `axis` defaults to 0."""
-    from tfdebug.widgets.concat_widget import ConcatWidget
+    from tfdebug.widgets.concat_widget.widget import ConcatWidget
 
     return ConcatWidget(shapes, axis)
 
 
 def add_n(shapes: Iterable[object] | None = None) -> ShapeWidget:
     """Shapes and dtypes side by side, with the odd one out, and what `+` would have broadcast them to."""
-    from tfdebug.widgets.add_n_widget import AddNWidget
+    from tfdebug.widgets.add_n_widget.widget import AddNWidget
 
     return AddNWidget(shapes)
 
 
 def loss(target: object = None, output: object = None, loss: object = None) -> ShapeWidget:
     """Whether a built-in loss, given by name, class, instance or function, suits a target and a model's output."""
-    from tfdebug.widgets.loss_pair import given_pair
-    from tfdebug.widgets.loss_widget import LossWidget
+    from tfdebug.widgets.loss_widget.pair import given_pair
+    from tfdebug.widgets.loss_widget.widget import LossWidget
 
     return LossWidget(given_pair(target, output, loss))
 
@@ -48,8 +49,8 @@ def loss(target: object = None, output: object = None, loss: object = None) -> S
 def flow(report: Report | None = None) -> ShapeWidget:
     """A traced cell as a graph of tensors and ops. By default the last report, if it has a shape flow."""
     from tfdebug import latest
-    from tfdebug.widgets.flow_example import example_report
-    from tfdebug.widgets.flow_widget import FlowWidget
+    from tfdebug.widgets.flow_widget.example import example_report
+    from tfdebug.widgets.flow_widget.widget import FlowWidget
 
     if report is None:
         last = latest.get()

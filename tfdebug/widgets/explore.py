@@ -11,13 +11,13 @@ from tfdebug.core.facts import Tensor
 from tfdebug.core.report import Finding, Kind, Operand, Report
 from tfdebug.render.topics import widget_for_finding
 from tfdebug.rules.losses.catalog import find_loss
-from tfdebug.widgets.add_n_widget import AddNWidget
-from tfdebug.widgets.base import ShapeWidget
-from tfdebug.widgets.concat_widget import ConcatWidget
-from tfdebug.widgets.flow_widget import FlowWidget
-from tfdebug.widgets.gather_widget import GatherWidget
-from tfdebug.widgets.loss_pair import FRAMEWORKS, offers, pair_of
-from tfdebug.widgets.loss_widget import LossWidget
+from tfdebug.widgets.add_n_widget.widget import AddNWidget
+from tfdebug.widgets.common.base import ShapeWidget
+from tfdebug.widgets.concat_widget.widget import ConcatWidget
+from tfdebug.widgets.flow_widget.widget import FlowWidget
+from tfdebug.widgets.gather_widget.widget import GatherWidget
+from tfdebug.widgets.loss_widget.pair import FRAMEWORKS, offers, pair_of
+from tfdebug.widgets.loss_widget.widget import LossWidget
 
 
 def widget_for(report: Report) -> ShapeWidget:

@@ -11,7 +11,7 @@ import numpy as np
 from tfdebug.core.facts import Tensor
 from tfdebug.core.report import Shape
 from tfdebug.libraries.describe import describe, dtype_name
-from tfdebug.widgets.typed import limited, parse_shape
+from tfdebug.widgets.common.typed import limited, parse_shape
 
 
 def given_tensor(given: object, name: str, *, read_values: bool = False, list_is_values: bool = False) -> Tensor:

@@ -17,10 +17,10 @@ from tfdebug.core.report import Finding, Operand, Shape, format_shape
 from tfdebug.render.document import in_view, one_line
 from tfdebug.render.palette import FAULT, GREY, series
 from tfdebug.render.scene import Box, Scene, text_width
-from tfdebug.widgets.base import Field, ShapeWidget, row
-from tfdebug.widgets.drawing import SMALL, WIDTH, Scale, block, code, face, shape_text, squared
-from tfdebug.widgets.given import given_tensor, is_shape
-from tfdebug.widgets.typed import parse_shape
+from tfdebug.widgets.common.base import Field, ShapeWidget, row
+from tfdebug.widgets.common.drawing import SMALL, WIDTH, Scale, block, code, face, shape_text, squared
+from tfdebug.widgets.common.given import given_tensor, is_shape
+from tfdebug.widgets.common.typed import parse_shape
 
 SHOWN = 6
 NAME_LIMIT = 16

@@ -6,7 +6,7 @@ from tfdebug.core.facts import Tensor
 from tfdebug.core.report import Axis, Finding, Location, Operand, Report, Step
 from tfdebug.rules.arrays.concat import concat
 from tfdebug.rules.dialects import Dialect
-from tfdebug.widgets.drawing import attempt
+from tfdebug.widgets.common.drawing import attempt
 
 _SIZES = {"a": 8, "b": 16, "c": 15, "d": 8, "e": 7, "f": 16, "g": 14}
 _PARENTS = {"d": "b", "e": "c", "f": "d", "g": "e"}

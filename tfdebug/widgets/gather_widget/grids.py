@@ -11,8 +11,8 @@ from tfdebug.render.document import ELLIPSIS, in_view
 from tfdebug.render.palette import BLUE, FAULT, GREY
 from tfdebug.render.scene import Box, Scene, Target, text_width
 from tfdebug.rules.arrays.bounds import position_at
-from tfdebug.widgets.drawing import CELL_HEIGHT, SKIP, SMALL, WIDTH, code, heading, number, shape_text, spread
-from tfdebug.widgets.gather_state import Gather
+from tfdebug.widgets.common.drawing import CELL_HEIGHT, SKIP, SMALL, WIDTH, code, heading, number, shape_text, spread
+from tfdebug.widgets.gather_widget.state import Gather
 
 GRID_ROWS = 5
 GRIDS_WIDTH = 450

@@ -6,7 +6,7 @@ from tfdebug.core.report import Kind
 from tfdebug.render.document import ELLIPSIS, in_view
 from tfdebug.render.palette import AMBER, BLUE, FAULT, GREEN, GREY
 from tfdebug.render.scene import Box, Scene, Target, text_width
-from tfdebug.widgets.drawing import (
+from tfdebug.widgets.common.drawing import (
     CELL_HEIGHT,
     GAP,
     SIGNS,
@@ -20,9 +20,9 @@ from tfdebug.widgets.drawing import (
     spread,
     verdict,
 )
-from tfdebug.widgets.loss_numbers import Numbers, wrong_and_right
-from tfdebug.widgets.loss_pair import ROWS, Holds, Pair
-from tfdebug.widgets.loss_ways import as_wanted
+from tfdebug.widgets.loss_widget.numbers import Numbers, wrong_and_right
+from tfdebug.widgets.loss_widget.pair import ROWS, Holds, Pair
+from tfdebug.widgets.loss_widget.ways import as_wanted
 
 COLUMNS = 7
 _CELL_WIDTH = 38

@@ -7,10 +7,10 @@ import ipywidgets
 from tfdebug.core.report import Report
 from tfdebug.render.document import literal
 from tfdebug.render.scene import Scene
-from tfdebug.widgets.base import FITTED_LABEL, ShapeWidget, row
-from tfdebug.widgets.drawing import number
-from tfdebug.widgets.flow_graph import FlowGraph, sizes_of
-from tfdebug.widgets.flow_picture import OPERANDS, FlowPicture
+from tfdebug.widgets.common.base import FITTED_LABEL, ShapeWidget, row
+from tfdebug.widgets.common.drawing import number
+from tfdebug.widgets.flow_widget.graph import FlowGraph, sizes_of
+from tfdebug.widgets.flow_widget.picture import OPERANDS, FlowPicture
 
 NO_AXIS = -1
 

@@ -15,8 +15,8 @@ from tfdebug.core.report import Finding
 from tfdebug.rules.arrays.bounds import check_index_rows, flat_offset, position_at
 from tfdebug.rules.arrays.gather_nd import OP, GatherLayout, gather_layout
 from tfdebug.rules.dialects import Dialect
-from tfdebug.widgets.drawing import attempt
-from tfdebug.widgets.typed import MOST_AXES
+from tfdebug.widgets.common.drawing import attempt
+from tfdebug.widgets.common.typed import MOST_AXES
 
 UNKNOWN_DRAWN_AS = 4
 EXAMPLE_ROWS = 97

@@ -16,9 +16,9 @@ from tfdebug.rules.arrays.broadcast import broadcast_shape
 from tfdebug.rules.axes import size_product
 from tfdebug.rules.dialects import Dialect
 from tfdebug.rules.dtypes import promote
-from tfdebug.widgets.base import row
-from tfdebug.widgets.drawing import attempt, number, odd_ones, sentence, shape_text, verdict
-from tfdebug.widgets.tensor_list import TensorListWidget, exhibits, result_exhibit, side_by_side
+from tfdebug.widgets.common.base import row
+from tfdebug.widgets.common.drawing import attempt, number, odd_ones, sentence, shape_text, verdict
+from tfdebug.widgets.common.tensor_list import TensorListWidget, exhibits, result_exhibit, side_by_side
 
 EXAMPLE = [(3, 4), (3, 4), (3, 1)]
 DTYPES = ("float32", "float64", "float16", "int32", "int64", "bool")

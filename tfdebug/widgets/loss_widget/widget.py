@@ -11,11 +11,11 @@ from tfdebug.core.report import Shape, format_shape
 from tfdebug.render.scene import Scene
 from tfdebug.rules.dialects import Dialect
 from tfdebug.rules.losses.catalog import LOSSES, Target
-from tfdebug.widgets.base import ShapeWidget, row
-from tfdebug.widgets.loss_pair import FRAMEWORKS, Holds, Pair, offers
-from tfdebug.widgets.loss_picture import draw_loss
-from tfdebug.widgets.loss_ways import ways_out
-from tfdebug.widgets.typed import parse_shape
+from tfdebug.widgets.common.base import ShapeWidget, row
+from tfdebug.widgets.common.typed import parse_shape
+from tfdebug.widgets.loss_widget.pair import FRAMEWORKS, Holds, Pair, offers
+from tfdebug.widgets.loss_widget.picture import draw_loss
+from tfdebug.widgets.loss_widget.ways import ways_out
 
 WAYS = 2
 ACTIVATIONS = {

@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 from tfdebug.core.facts import Tensor
 from tfdebug.core.report import Finding, Shape, format_shape
 from tfdebug.render.scene import Scene
-from tfdebug.widgets.base import ShapeWidget, row
-from tfdebug.widgets.gather_picture import draw_gather
-from tfdebug.widgets.gather_state import Gather, known
-from tfdebug.widgets.given import given_tensor
-from tfdebug.widgets.typed import parse_indices, parse_shape
+from tfdebug.widgets.common.base import ShapeWidget, row
+from tfdebug.widgets.common.given import given_tensor
+from tfdebug.widgets.common.typed import parse_indices, parse_shape
+from tfdebug.widgets.gather_widget.picture import draw_gather
+from tfdebug.widgets.gather_widget.state import Gather, known
 
 EXAMPLE_SOURCE = (2, 3, 4)
 EXAMPLE_INDICES = [[1, 2], [0, 1], [1, 0]]

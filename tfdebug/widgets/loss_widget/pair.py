@@ -19,8 +19,8 @@ from tfdebug.rules.losses.apply import apply_loss
 from tfdebug.rules.losses.call import LossCall, without_axis
 from tfdebug.rules.losses.catalog import LOSSES, Loss, Target, find_loss
 from tfdebug.rules.losses.targets import check_outputs
-from tfdebug.widgets.drawing import attempt
-from tfdebug.widgets.given import given_tensor, is_shape
+from tfdebug.widgets.common.drawing import attempt
+from tfdebug.widgets.common.given import given_tensor, is_shape
 
 FRAMEWORKS = (Dialect.KERAS, Dialect.TORCH, Dialect.TENSORFLOW, Dialect.TFJS, Dialect.STRICT)
 EXAMPLE_OUTPUT = (32, 4)

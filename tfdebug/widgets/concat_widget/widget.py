@@ -15,8 +15,8 @@ from tfdebug.render.scene import Box, Scene, text_width
 from tfdebug.render.sizes import size_table
 from tfdebug.rules.arrays.concat import concat
 from tfdebug.rules.dialects import Dialect
-from tfdebug.widgets.base import row
-from tfdebug.widgets.drawing import (
+from tfdebug.widgets.common.base import row
+from tfdebug.widgets.common.drawing import (
     GAP,
     SIGNS,
     SMALL,
@@ -33,7 +33,7 @@ from tfdebug.widgets.drawing import (
     squared,
     verdict,
 )
-from tfdebug.widgets.tensor_list import NAME_LIMIT, TensorListWidget, exhibits, marked_operands, side_by_side
+from tfdebug.widgets.common.tensor_list import NAME_LIMIT, TensorListWidget, exhibits, marked_operands, side_by_side
 
 EXAMPLE = [(4, 3), (6, 5), (4, 2)]
 EXAMPLE_AXIS = 1

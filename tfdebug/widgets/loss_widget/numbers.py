@@ -12,9 +12,9 @@ from tfdebug.core.report import Kind
 from tfdebug.rules.arrays.broadcast import clashes, stretched
 from tfdebug.rules.axes import size_product
 from tfdebug.rules.losses.catalog import Target
-from tfdebug.widgets.drawing import number
-from tfdebug.widgets.loss_pair import LABELS_KEPT, ROWS, Pair
-from tfdebug.widgets.loss_ways import as_wanted
+from tfdebug.widgets.common.drawing import number
+from tfdebug.widgets.loss_widget.pair import LABELS_KEPT, ROWS, Pair
+from tfdebug.widgets.loss_widget.ways import as_wanted
 
 CONFIDENT_SCORE = 4.0
 _ELEMENTWISE = {"mean_squared_error": losses.mean_squared_error, "mean_absolute_error": losses.mean_absolute_error}

@@ -8,7 +8,7 @@ from tfdebug.render.palette import BLUE, FAULT, GREY
 from tfdebug.render.scene import Box, Scene, Target, text_width
 from tfdebug.rules.arrays.bounds import INDEXING, Lookup, Outcome, flat_offset, look_up, strides
 from tfdebug.rules.dialects import Dialect
-from tfdebug.widgets.drawing import (
+from tfdebug.widgets.common.drawing import (
     CELL_HEIGHT,
     GAP,
     SKIP,
@@ -21,8 +21,8 @@ from tfdebug.widgets.drawing import (
     spread,
     verdict,
 )
-from tfdebug.widgets.gather_grids import SourceView, extent
-from tfdebug.widgets.gather_state import UNKNOWN_DRAWN_AS, Gather
+from tfdebug.widgets.gather_widget.grids import SourceView, extent
+from tfdebug.widgets.gather_widget.state import UNKNOWN_DRAWN_AS, Gather
 
 INDEX_ROWS = 6
 INDEX_COLUMNS = 6

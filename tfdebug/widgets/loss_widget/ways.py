@@ -10,7 +10,7 @@ import numpy as np
 from tfdebug.core.report import Finding, Kind, Shape
 from tfdebug.rules.losses.call import without_axis
 from tfdebug.rules.losses.catalog import find_loss
-from tfdebug.widgets.loss_pair import LABELS_KEPT, ROWS, Holds, Pair, offers
+from tfdebug.widgets.loss_widget.pair import LABELS_KEPT, ROWS, Holds, Pair, offers
 
 Way = tuple[str, Pair]
 

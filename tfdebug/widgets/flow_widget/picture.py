@@ -9,8 +9,8 @@ from tfdebug.render.document import ELLIPSIS, in_view, literal, one_line
 from tfdebug.render.palette import AMBER, BLUE, FAULT, GREY, series
 from tfdebug.render.scene import Box, Scene, Target, text_width
 from tfdebug.render.shape_flow import assigned_name, short_place
-from tfdebug.widgets.drawing import GAP, SMALL, WIDTH, code, number, sentence, verdict
-from tfdebug.widgets.flow_graph import FlowGraph, line_key, sizes_of
+from tfdebug.widgets.common.drawing import GAP, SMALL, WIDTH, code, number, sentence, verdict
+from tfdebug.widgets.flow_widget.graph import FlowGraph, line_key, sizes_of
 
 STEPS = 11
 LINES = 16
