@@ -6,18 +6,29 @@ BIN = $(VENV)/bin
 # JupyterLab will not start as root unless told to, and in a container there is often no other user.
 AS_ROOT = $(if $(filter 0,$(shell id -u)),--allow-root)
 
-.PHONY: lab test test-gpu test-packaging bench bench-gpu notebooks screenshots
+# Each worker loads every framework, so there are at most four. A file's tests stay together, and in their order.
+SIDE_BY_SIDE ?= --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
+QUICK_TESTS = tests/capture tests/exercises tests/magic/test_api.py tests/magic/test_cells.py tests/render tests/widgets
+
+.PHONY: lab course lint test test-quick test-gpu test-packaging bench bench-gpu notebooks screenshots
 
 lab: $(VENV)/.lab
+course: $(VENV)/.course
+lab course:
 	$(BIN)/jupyter lab $(AS_ROOT) $(LAB_OPTIONS) notebooks/01_tour.ipynb --ServerApp.root_dir=.
 
-test: $(VENV)/.test
+lint: $(VENV)/.test
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest
-	$(BIN)/pytest --nbval notebooks --nbval-sanitize-with notebooks/sanitize.cfg
+
+test: lint
+	$(BIN)/pytest $(SIDE_BY_SIDE)
+	$(BIN)/pytest $(SIDE_BY_SIDE) --nbval notebooks --nbval-sanitize-with notebooks/sanitize.cfg
+
+test-quick: lint
+	$(BIN)/pytest $(SIDE_BY_SIDE) $(QUICK_TESTS)
 
 test-gpu: $(VENV)/.test
 	$(BIN)/pytest tests/ops --gpu
@@ -46,10 +57,15 @@ $(VENV)/.pip:
 	$(BIN)/python -m pip install --quiet 'pip>=25.1'  # the first with --group
 	touch $@
 
+# The tour needs only NumPy. The frameworks are several GB on Linux, where PyTorch brings CUDA.
 $(VENV)/.lab: pyproject.toml | $(VENV)/.pip
-	$(BIN)/python -m pip install --editable '.[lab]' --group frameworks
+	$(BIN)/python -m pip install --editable '.[lab]'
 	touch $@
+
+$(VENV)/.course: pyproject.toml | $(VENV)/.pip
+	$(BIN)/python -m pip install --editable '.[lab]' --group frameworks
+	touch $@ $(VENV)/.lab
 
 $(VENV)/.test: pyproject.toml | $(VENV)/.pip
 	$(BIN)/python -m pip install --editable '.[lab]' --group frameworks --group test
-	touch $@ $(VENV)/.lab
+	touch $@ $(VENV)/.lab $(VENV)/.course

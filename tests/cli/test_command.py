@@ -1,11 +1,11 @@
 import os
-import tomllib
 from html.parser import HTMLParser
 from pathlib import Path
 
 import pytest
 
 from tests.cli.command import BROKEN, tfdebug, write
+from tfdebug import __version__
 
 REPOSITORY = Path(__file__).parents[2]
 MARKUP = "<img src=x>$a$ \x1b[31m"
@@ -26,8 +26,7 @@ class Page(HTMLParser):
 
 
 def test_the_version_is_the_projects(tmp_path):
-    version = tomllib.loads((REPOSITORY / "pyproject.toml").read_text())["project"]["version"]
-    assert tfdebug(tmp_path, "--version").stdout == f"tfdebug {version}\n"
+    assert tfdebug(tmp_path, "--version").stdout == f"tfdebug {__version__}\n"
 
 
 def test_the_help_says_that_files_are_executed(tmp_path):

@@ -9,7 +9,8 @@ HEAVY = {"anywidget", "cupy", "dask", "ipywidgets", "jax", "keras", "matplotlib"
 @pytest.mark.parametrize(
     ("code", "unwanted"),
     [
-        ("import tfdebug", HEAVY | {"IPython"}),
+        ("import tfdebug", HEAVY | {"IPython", "numpy"}),
+        ("from tfdebug import *", HEAVY | {"IPython"}),
         ("import tfdebug.cli.in_script", HEAVY | {"IPython", "jupyter_client"}),
         ("from IPython import InteractiveShell\nInteractiveShell().run_line_magic('load_ext', 'tfdebug')", HEAVY),
     ],

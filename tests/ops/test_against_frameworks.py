@@ -1,5 +1,7 @@
 """The ops and losses beside TensorFlow and Keras, and on every framework's tensors."""
 
+import sys
+
 import jax
 import jax.numpy as jnp
 import keras
@@ -90,3 +92,9 @@ def test_the_adapter_gives_the_verdicts_of_the_ops():
     ]
     for name, arguments, accepted in calls:
         assert agree_function(f"tfdebug.{name}", *arguments).accepted == accepted, name
+
+
+def test_bfloat16_without_ml_dtypes_names_the_package(monkeypatch):
+    monkeypatch.setitem(sys.modules, "ml_dtypes", None)
+    with pytest.raises(tfdebug.ShapeError, match="pip install ml_dtypes"):
+        tfdebug.add_n([torch.ones(1, dtype=torch.bfloat16)])

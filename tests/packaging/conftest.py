@@ -65,7 +65,7 @@ def oldest(tmp_path_factory, dist):
     """The oldest release of each dependency that we declare, and then tfdebug."""
     declared = tomllib.loads((REPOSITORY / "pyproject.toml").read_text())["project"]["dependencies"]
     environment = Environment(tmp_path_factory.mktemp("oldest"))
-    environment.install(*(requirement.replace(">=", "==") for requirement in declared), "traitlets==5.7.1")
+    environment.install(*(requirement.replace(">=", "==") for requirement in declared))
     environment.versions_before = environment.versions()
     environment.install(*dist.glob("*.whl"))
     return environment

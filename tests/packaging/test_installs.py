@@ -10,6 +10,7 @@ from nbclient import NotebookClient
 
 from tests.cli.command import BROKEN, SILENT, write
 from tests.cli.terminal import use_the_magic
+from tfdebug import __version__
 
 REPOSITORY = Path(__file__).parents[2]
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
@@ -59,6 +60,10 @@ def test_installing_on_colabs_versions_upgrades_nothing(oldest):
     versions = oldest.versions()
     assert versions == {**oldest.versions_before, "tfdebug": versions["tfdebug"]}
     assert [versions[name] for name in ("ipython", "ipykernel", "ipywidgets")] == ["7.34.0", "6.17.0", "7.7.0"]
+
+
+def test_the_installed_version_is_the_packages(installed):
+    assert installed.versions()["tfdebug"] == __version__
 
 
 def test_numpy_is_the_only_array_library(installed):

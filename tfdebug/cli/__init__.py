@@ -7,9 +7,9 @@ import io
 import math
 import signal
 import sys
-from importlib.metadata import version
 from pathlib import Path
 
+from tfdebug import __version__
 from tfdebug.cli.results import Status
 
 DEFAULT_SECONDS = 600.0
@@ -59,7 +59,7 @@ def main() -> int:
 
 def _parsers() -> tuple[argparse.ArgumentParser, argparse.ArgumentParser]:
     parser = argparse.ArgumentParser(prog="tfdebug", description="Explains tensor shape errors.")
-    parser.add_argument("--version", action="version", version=f"tfdebug {version('tfdebug')}")
+    parser.add_argument("--version", action="version", version=f"tfdebug {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     check = commands.add_parser(
         "check",

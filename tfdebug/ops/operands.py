@@ -124,6 +124,8 @@ def _on_host(obj: Any, name: str, op: str) -> Array:
     try:
         array = _as_numpy(obj)
     except Exception as error:
+        if isinstance(error, ImportError) and error.name == "ml_dtypes":
+            advice = "NumPy has no bfloat16 of its own. Run `pip install ml_dtypes`, or convert with `.float()`."
         reason = str(error).partition("\n")[0][:200]
         raise bad_argument(
             op, f"the values of `{name}` cannot be read ({type(error).__name__}: {reason})", advice
