@@ -1,0 +1,83 @@
+"""A mutant is a notebook with one slip. Finds all of a notebook's mutants, and draws samples of them."""
+
+import difflib
+import random
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from benchmarks.mutation import slips
+from benchmarks.mutation.edits import Edit
+from benchmarks.mutation.notebooks import Place
+from benchmarks.mutation.sites import Notebook
+
+GROUPS = {"basic": slips.BASIC, "further": slips.FURTHER}
+DEFAULT_KINDS = ("basic", "further")
+
+
+@dataclass(frozen=True)
+class Mutant:
+    id: str
+    kind: str
+    original: list[str]
+    cell: int
+    edit: Edit
+
+    @property
+    def cells(self) -> list[str]:
+        cells = list(self.original)
+        cells[self.cell - 1] = self.edit.apply(cells[self.cell - 1])
+        return cells
+
+    @property
+    def places(self) -> list[Place]:
+        """Where the slip is."""
+        return [(self.cell, line) for line in self.edit.lines]
+
+    @property
+    def diff(self) -> str:
+        before, after = self.original[self.cell - 1], self.cells[self.cell - 1]
+        changes = difflib.ndiff(before.splitlines(), after.splitlines())
+        return "\n".join(line for line in changes if line[0] in "+-")
+
+
+def kinds_named(names: Iterable[str]) -> dict[str, slips.Kind]:
+    """Each name is a kind of slip, or a group of kinds."""
+    every_kind = {name: kind for group in GROUPS.values() for name, kind in group.items()}
+    kinds = {}
+    for name in names:
+        if name in GROUPS:
+            kinds.update(GROUPS[name])
+        elif name in every_kind:
+            kinds[name] = every_kind[name]
+        else:
+            raise ValueError(f"no kind of slip, or group of kinds, is called {name!r}")
+    return kinds
+
+
+def all_mutants(program: str, cells: list[str], kinds: Iterable[str] = DEFAULT_KINDS) -> list[Mutant]:
+    notebook = Notebook(cells)
+    mutants = []
+    taken: Counter[str] = Counter()
+    for kind, edits_at in sorted(kinds_named(kinds).items()):
+        for site in notebook.sites:
+            for edit in edits_at(site):
+                if edit.apply(cells[site.cell - 1]) == cells[site.cell - 1]:
+                    continue
+                name = f"{program}:{kind}:{site.cell}.{edit.start[0]}.{edit.end[1]}"
+                taken[name] += 1
+                suffix = f"-{taken[name]}" if taken[name] > 1 else ""
+                mutants.append(Mutant(name + suffix, kind, cells, site.cell, edit))
+    return mutants
+
+
+def sample(mutants: list[Mutant], size: int, seed: str) -> list[Mutant]:
+    """The kinds take turns, so that those with many sites do not crowd out the others."""
+    shuffled = list(mutants)
+    random.Random(seed).shuffle(shuffled)
+    drawn: Counter[str] = Counter()
+    turns = {}
+    for mutant in shuffled:
+        drawn[mutant.kind] += 1
+        turns[mutant.id] = drawn[mutant.kind]
+    return sorted(shuffled, key=lambda mutant: turns[mutant.id])[:size]
