@@ -5,6 +5,8 @@ python -m benchmarks.mutation --on                the same under `%tfcheck on`, 
 python -m benchmarks.mutation --seed 7 --each 3   other slips, and fewer of them
 python -m benchmarks.mutation --only lstm axis    those of the sample whose id holds every word
 python -m benchmarks.mutation --kinds basic       only these kinds of slip, or groups of kinds
+
+The notebooks in benchmarks/mutation/held_out, and `--kinds held-out`, are only for testing: tune nothing on them.
 """
 
 import argparse

@@ -6,13 +6,14 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from benchmarks.mutation import slips
+from benchmarks.mutation import held_out_slips, slips
 from benchmarks.mutation.edits import Edit
 from benchmarks.mutation.notebooks import Place
 from benchmarks.mutation.sites import Notebook
 
-GROUPS = {"basic": slips.BASIC, "further": slips.FURTHER}
+GROUPS = {"basic": slips.BASIC, "further": slips.FURTHER, "held-out": held_out_slips.HELD_OUT}
 DEFAULT_KINDS = ("basic", "further")
+BUGS_ONLY_WHEN_THEY_RAISE = slips.BUGS_ONLY_WHEN_THEY_RAISE | held_out_slips.BUGS_ONLY_WHEN_THEY_RAISE
 
 
 @dataclass(frozen=True)

@@ -15,10 +15,9 @@ from difflib import SequenceMatcher
 
 from benchmarks.mutation.digests import differing
 from benchmarks.mutation.findings import after_first_fix, origins_of, place_of
-from benchmarks.mutation.mutants import Mutant
+from benchmarks.mutation.mutants import BUGS_ONLY_WHEN_THEY_RAISE, Mutant
 from benchmarks.mutation.notebooks import Place
 from benchmarks.mutation.running import LOST, Json, Mode, Run, play
-from benchmarks.mutation.slips import BUGS_ONLY_WHEN_THEY_RAISE
 
 Marks = dict[str, bool]
 

@@ -1,0 +1,142 @@
+"""Kinds of slip that are kept out of all fitting and tuning, to show whether the marks carry over to new kinds."""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from benchmarks.mutation.edits import Edit, end_of, replace, start_of
+from benchmarks.mutation.sites import Call, Site, integer, looks_like_an_array, operand
+from benchmarks.mutation.slips import Kind
+
+NAMES_A_SELECTION = re.compile(r"(?i).*(mask|keep|idx|indices|picks|valid).*")
+TAKES_A_WINDOW = re.compile(r"(?i)conv(transpose)?\dd|(max|avg|average)_?pool(ing)?\dd")
+REWORKS_AN_ARRAY = re.compile(
+    r"reshape|view|permute|t|transpose|(un)?squeeze|expand_dims|flatten|ravel|(reduce_)?(mean|sum)|argmax|repeat"
+    r"|one_hot|to_categorical|\w+_pool\dd|conv\dd|relu|tanh|abs|square|asarray|astype|float|numpy|diff"
+)
+OPPOSITE_WORDS = {"same": "valid", "valid": "same", "SAME": "VALID", "VALID": "SAME", "ij": "xy"}
+SHAPING_FLAGS = {"rowvar", "full_matrices", "bidirectional", "drop_last"}
+NEEDLESS_OPTIONS = {
+    "LSTM": ("return_sequences", "bidirectional"),
+    "GRU": ("return_sequences", "bidirectional"),
+    "SimpleRNN": ("return_sequences", "bidirectional"),
+    "sum": ("keepdims", "keepdim"),
+    "mean": ("keepdims", "keepdim"),
+    "norm": ("keepdims", "keepdim"),
+    "argmax": ("keepdims", "keepdim"),
+    "reduce_sum": ("keepdims", "keepdim"),
+}
+
+
+def off_by_one(site: Site) -> Iterator[Edit]:
+    """A slice or a range with one item too many or too few."""
+    match site.node:
+        case ast.Slice(ast.Constant(1), None, None) | ast.Slice(None, ast.UnaryOp(_, ast.Constant(1)), None) as node:
+            yield replace(node, ":")
+        case ast.Slice(_, ast.BinOp(_, ast.Add()) as stop, None):
+            yield replace(stop, ast.unparse(stop) + site.choose([" - 1", " + 1"]))
+        case ast.Slice(ast.expr() as start, None, None) if (value := integer(start)) is not None and value > 1:
+            yield replace(start, str(value + 1))
+    if not (call := site.call) or call.name not in ("range", "arange", "linspace") or not call.args:
+        return
+    match call.args[-1]:
+        case ast.BinOp(count, ast.Add() | ast.Sub(), ast.Constant(1)) as last:
+            yield replace(last, ast.unparse(count))
+        case last if len(call.args) == 1 and not isinstance(site.parent, ast.For):
+            yield replace(last, f"1, {ast.unparse(last)}")
+        case last if len(call.args) == 2 and integer(call.args[0]) == 1:
+            yield replace(last, ast.unparse(last) + " - 1")
+
+
+def stale_name(site: Site) -> Iterator[Edit]:
+    """The value from before a step, where the step's result was meant."""
+    node = site.node
+    if not isinstance(node, ast.Name) or not isinstance(node.ctx, ast.Load):
+        return
+    step = _latest_assignment(site, node)
+    if step is None or not (isinstance(step, ast.Call | ast.Subscript) or looks_like_an_array(step)):
+        return
+    before = _first_input(step)
+    if before is not None and before.id != node.id:
+        yield replace(node, before.id)
+
+
+def _first_input(step: ast.expr) -> ast.Name | None:
+    """The array that the step makes a new version of."""
+    match step:
+        case ast.Name():
+            return step
+        case ast.Subscript(_, ast.Constant(str())) | ast.BinOp(_, ast.MatMult()):
+            return None
+        case ast.Subscript(inner) | ast.BinOp(inner) | ast.Attribute(inner, "T"):
+            return _first_input(inner)
+        case ast.Call(ast.Call(), [inner]) | ast.Call(ast.Attribute(ast.Name("self")), [inner]):
+            return _first_input(inner)
+        case ast.Call():
+            call = Call(step)
+            if call.array is not None and REWORKS_AN_ARRAY.fullmatch(call.name):
+                return _first_input(call.array)
+    return None
+
+
+def _latest_assignment(site: Site, name: ast.Name) -> ast.expr | None:
+    """What the name was last given, above the site and in its scope."""
+    latest, value = (0, (0, 0)), None
+    for other in site.notebook.sites:
+        match other.node:
+            case ast.Assign([ast.Name(target)]) as statement if target == name.id and other.function is site.function:
+                position = (other.cell, end_of(statement))
+                if latest < position < (site.cell, start_of(name)):
+                    latest, value = position, statement.value
+    return value
+
+
+def forgotten_selection(site: Site) -> Iterator[Edit]:
+    """All of an array's rows, where its partners keep only some: `y` for `y[keep]` or `y[:100]`."""
+    match site.node:
+        case ast.Subscript(array, index, ast.Load()) as node if _selects_rows(site, index):
+            if not ast.unparse(array).endswith("shape"):
+                yield replace(node, operand(array))
+
+
+def _selects_rows(site: Site, index: ast.expr) -> bool:
+    match index:
+        case ast.Slice(start, stop):
+            return any(end is not None and integer(end) not in (1, -1) for end in (start, stop))
+        case ast.UnaryOp(ast.Invert()) | ast.Compare():
+            return True
+        case ast.Name(name):
+            is_a_mask = isinstance(_latest_assignment(site, index), ast.Compare | ast.UnaryOp)
+            return is_a_mask or NAMES_A_SELECTION.fullmatch(name) is not None
+    return False
+
+
+def wrong_option(site: Site) -> Iterator[Edit]:
+    """An option that changes a result's shape: switched on needlessly, flipped, or another stride or padding."""
+    if not (call := site.call):
+        return
+    for keyword in call.node.keywords:
+        match keyword.value:
+            case ast.Constant(bool(flag)) if keyword.arg in SHAPING_FLAGS:
+                yield replace(keyword.value, str(not flag))
+            case ast.Constant(str(word)) if word in OPPOSITE_WORDS:
+                yield replace(keyword.value, repr(OPPOSITE_WORDS[word]))
+            case ast.Constant(1 | 2 as size) if keyword.arg in ("stride", "strides", "padding"):
+                if TAKES_A_WINDOW.fullmatch(call.name):
+                    yield replace(keyword.value, str(3 - size))
+    is_reduction_of_all = not call.name[:1].isupper() and not call.keywords("axis", "dim")
+    if call.name in NEEDLESS_OPTIONS and not is_reduction_of_all:
+        elsewhere, in_torch = NEEDLESS_OPTIONS[call.name]
+        option = in_torch if call.keywords("dim") or ast.unparse(call.node).startswith("nn.") else elsewhere
+        if not call.keywords(option):
+            yield replace(call.node, ast.unparse(call.node).removesuffix(")") + f", {option}=True)")
+
+
+HELD_OUT: dict[str, Kind] = {
+    "off-by-one": off_by_one,
+    "stale-name": stale_name,
+    "selection": forgotten_selection,
+    "option": wrong_option,
+}
+# Where one of these raises nothing, it is another correct program, or its bug is not one of shapes.
+BUGS_ONLY_WHEN_THEY_RAISE = {"off-by-one", "stale-name", "option"}
