@@ -5,8 +5,9 @@ from __future__ import annotations
 import builtins
 import os
 from collections import defaultdict
-from typing import ClassVar
+from typing import Any, ClassVar
 
+from tfdebug.capture import debuggers
 from tfdebug.capture.gates import never
 from tfdebug.capture.rewrite import HUB
 
@@ -14,22 +15,30 @@ from tfdebug.capture.rewrite import HUB
 class _Idle:
     """Answers tapped code that is still running when the trace has ended, as in another thread."""
 
-    enter = leave = begin = note = turn = stop = staticmethod(never)
+    enter = __enter__ = __exit__ = begin = note = turn = stop = staticmethod(never)
     tap = ready = staticmethod(lambda _, value: value)
     gates: ClassVar[dict[int, object]] = defaultdict(lambda: never)
 
 
-def connect(recorder: object) -> None:
+_IDLE = _Idle()
+
+
+def connect(recorder: Any) -> None:
     setattr(builtins, HUB, recorder)
+    if debuggers.is_attached():
+        recorder.stop(debuggers.NOTE)
+    else:
+        debuggers.watch(recorder.stop)
 
 
 def disconnect() -> None:
-    setattr(builtins, HUB, _Idle)
+    setattr(builtins, HUB, _IDLE)
+    debuggers.stop_watching()
 
 
 def is_recording() -> bool:
-    return getattr(builtins, HUB, _Idle) is not _Idle
+    return getattr(builtins, HUB, _IDLE) is not _IDLE
 
 
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=lambda: getattr(builtins, HUB, _Idle).stop())
+    os.register_at_fork(after_in_child=lambda: getattr(builtins, HUB, _IDLE).stop())

@@ -111,7 +111,7 @@ class Recorder:
 
     def call_function(self, function: Any) -> None:
         """Taps a function that is about to be called from outside any tapped code."""
-        functions = self.twins.among(callees.reachable(function, ()))
+        functions = [] if self.stopped else self.twins.among(callees.reachable(function, ()))
         self._stack[0].call = _Call(None, [], None, functions)
         self.twins.swap_in(functions)
 
@@ -310,9 +310,10 @@ class Recorder:
         return True
 
     def enter(self, number: int, *arguments: Any) -> bool:
-        if self._thread != threading.get_ident() or self.stopped:
-            return False
         frame = sys._getframe(1)
+        is_ours = id(frame.f_code) in self.twins.originals  # and not a twin that was pickled in another run
+        if self._thread != threading.get_ident() or self.stopped or not is_ours:
+            return False
         self._stack.append(_Activation(None, id(frame), first_node=len(self.trace.nodes)))
         return bool(self._enter(number, frame, arguments))
 
@@ -370,7 +371,10 @@ class Recorder:
                 node = evaluator.recognise(scope, arg, seen, context)
             evaluator.bind_name(scope, arg.arg, node)
 
-    def leave(self) -> None:
+    def __enter__(self) -> None:
+        """A twin's body runs `with` the recorder, for the sake of `__exit__`."""
+
+    def __exit__(self, *_: object) -> None:
         if self._thread == threading.get_ident():
             self._leave(sys._getframe(1))
 

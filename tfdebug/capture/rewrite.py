@@ -11,6 +11,8 @@ import copy
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
+from tfdebug.capture import debuggers
+from tfdebug.capture.syntax_warnings import can_be_hushed, hushed, is_constant
 from tfdebug.core.bindings import parameters, walk_scope
 from tfdebug.core.sources import Definition
 
@@ -20,7 +22,6 @@ HUB = "__tfdebug__"
 _MOST_METHOD_ARGUMENTS = 30  # from here on CPython compiles a method call as a plain call
 _UNTOUCHED_INSIDE = (ast.Lambda, ast.GeneratorExp, ast.JoinedStr, ast.Constant)
 _NEVER_TAPPED = (ast.Slice, ast.Starred, ast.Tuple, ast.List, ast.Set, ast.Dict, ast.BoolOp, ast.IfExp)
-_FOLDED = (ast.Constant, ast.UnaryOp, ast.BinOp, ast.Tuple, ast.Subscript, ast.unaryop, ast.operator, ast.Load)
 
 Site = TypeVar("Site", bound=ast.AST)
 
@@ -61,11 +62,6 @@ def counts_only(iterable: ast.expr | None) -> bool:
     return False
 
 
-def _is_constant(site: ast.expr) -> bool:
-    """Whether the compiler works it out, which a tap would prevent. That shows in the order of a set."""
-    return all(isinstance(part, _FOLDED) for part in ast.walk(site))
-
-
 class _WithoutDeclarations(ast.NodeTransformer):
     def visit(self, node: ast.AST) -> Any:
         if isinstance(node, ast.Global | ast.Nonlocal):
@@ -86,6 +82,8 @@ class Rewriter:
         self._register, self._imported = register, imported
 
     def module(self, tree: ast.Module) -> ast.Module:
+        if debuggers.is_attached():
+            return ast.Module(list(tree.body), [])
         # A docstring and `from __future__` must stay first.
         head = 1 if ast.get_docstring(tree) is not None else 0
         head += sum(isinstance(site, ast.ImportFrom) and site.module == "__future__" for site in tree.body)
@@ -100,8 +98,12 @@ class Rewriter:
         first = written[0]
         values = [ast.Name(arg.arg, ast.Load()) for arg in parameters(definition)]
         choice = _at(first, ast.If(self._call("enter", definition, first, *values), tapped, written))
-        leave = _at(first, ast.Expr(ast.Call(_hub("leave"), [], [])))
-        return [_at(first, ast.Try([choice], [], [], [leave]))]
+        # After an exception, `with` puts the frame back on the failing line. `finally` would leave it on its own.
+        entered = _at(first, ast.With([ast.withitem(ast.Name(HUB, ast.Load()))], [choice]))
+        # A twin that was pickled may run in a process with no hub.
+        find_hub = ast.Expr(ast.Name(HUB, ast.Load()))
+        no_hub = ast.ExceptHandler(ast.Name("NameError", ast.Load()), None, [ast.Pass()])
+        return [_at(first, ast.Try([find_hub], [no_hub], [entered, ast.Return()], [])), *written]
 
     def _call(self, method: str, site: ast.AST, position: ast.AST, *args: ast.expr) -> ast.expr:
         return _at(position, ast.Call(_hub(method), [ast.Constant(self._register(site)), *args], []))
@@ -117,7 +119,8 @@ class Rewriter:
         return tapped
 
     def _statement(self, site: ast.stmt) -> ast.stmt:
-        if isinstance(site, Definition | ast.ClassDef):
+        is_loop = isinstance(site, ast.For | ast.AsyncFor | ast.While)
+        if isinstance(site, Definition | ast.ClassDef) or (is_loop and not can_be_hushed(site)):
             return site
         new: Any = copy.copy(site)
         match site:
@@ -143,7 +146,8 @@ class Rewriter:
                 setattr(new, name, self._block(getattr(site, name)))
         if isinstance(site, ast.For | ast.AsyncFor | ast.While):
             test = self._gate(site, site.body[0], getattr(site, "iter", None), getattr(site, "target", None))
-            new.body = [_at(site.body[0], ast.If(test, new.body, _as_written(site.body)))]
+            tapped = hushed(ast.Module(new.body, [])).body
+            new.body = [_at(site.body[0], ast.If(test, tapped, _as_written(site.body)))]
         return new  # type: ignore[no-any-return]
 
     def _clause(self, clause: Any) -> Any:
@@ -170,7 +174,7 @@ class Rewriter:
 
     def _iterable(self, site: ast.expr) -> ast.expr:
         """A constant set is compiled to a frozen one here, with an order of its own. Its loop runs as written."""
-        return site if isinstance(site, ast.Set) and all(map(_is_constant, site.elts)) else self._tapped(site)
+        return site if isinstance(site, ast.Set) and all(map(is_constant, site.elts)) else self._tapped(site)
 
     def _condition(self, site: ast.expr) -> Any:
         """Python 3.11 gives the jump after a comparison the comparison's line, so that gets no tap here."""
@@ -190,7 +194,7 @@ class Rewriter:
         # Tapping `a and b`, `not a` or `a < b < c` could ask for an operand's truth twice.
         decides = isinstance(site, ast.Compare) and len(site.ops) > 1
         decides |= isinstance(site, ast.UnaryOp) and isinstance(site.op, ast.Not)
-        if _is_constant(site):
+        if is_constant(site):  # a tap would keep the compiler from working it out, which shows in the order of a set
             return site
         return self._inside(site) if decides or isinstance(site, _NEVER_TAPPED) else self._tapped(site)
 
@@ -245,10 +249,16 @@ class Rewriter:
         has_walrus = any(isinstance(part, ast.NamedExpr) for part in ast.walk(site))
         name = "value" if isinstance(site, ast.DictComp) else "elt"
         element = getattr(site, name)
-        if first.is_async or has_walrus or element is None or isinstance(element, ast.Starred):
+        if (
+            first.is_async
+            or has_walrus
+            or element is None
+            or isinstance(element, ast.Starred)
+            or not can_be_hushed(site)
+        ):
             return site
         first.iter = self._iterable(first.iter)
         new.generators = [first, *site.generators[1:]]
         test = self._gate(site, element, site.generators[0].iter, first.target)
-        setattr(new, name, _at(element, ast.IfExp(test, self._tapped(element), element)))
+        setattr(new, name, _at(element, ast.IfExp(test, hushed(self._tapped(element)), element)))
         return new

@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterable
 from types import CodeType, FunctionType
 from typing import Any
 
+from tfdebug.capture.debuggers import may_pause
 from tfdebug.capture.rewrite import Rewriter
 from tfdebug.core.bindings import imported
 from tfdebug.core.sources import Definition, Source, compile_quietly, first_line, nested_code
@@ -53,6 +54,9 @@ class Twins:
     def _twin(self, code: CodeType) -> CodeType | None:
         source = self._trace.sources.get(code.co_filename)
         if not source or code.co_flags & _SUSPENDS:
+            return None
+        if may_pause(code):  # a frame cannot shed its taps, and stepping would show them as extra stops
+            self._trace.note(f"`{code.co_name}` may start a debugger, so it ran as written, without tracing.")
             return None
         key = code.co_filename, code
         if key not in self._twins:
