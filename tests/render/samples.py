@@ -3,6 +3,7 @@
 from html.parser import HTMLParser
 
 from tfdebug.core.report import Axis, Finding, Fix, Kind, Location, Operand, Origin, Report, Step
+from tfdebug.core.violations import WrongAxis
 
 HOSTILE = "<img src=x onerror=alert(1)>&amp; $a^2$ \\(b\\) \x1b[31m\u202e"
 HOSTILE_AS_SHOWN = "<img src=x onerror=alert(1)>&amp; $a^2$ \\(b\\) \\x1b[31m\\u202e"
@@ -17,7 +18,7 @@ def skip_connection(**changes):
         "summary": "`skip` and `up` differ on axis 3",
         "operands": [Operand("skip", (2, 4, 14, 11), "float32", [3]), Operand("up", (2, 6, 14, 10), "float32", [3])],
         "captions": ["", "joined", "", "must be equal"],
-        "details": {"axis": 1},
+        "violation": WrongAxis(1),
         "at": Location(line=19, source="        return torch.cat([skip, up], dim=1)"),
         "story": ["The 11 is odd, so `up` loses one."],
         "advice": ["Make the sizes equal."],

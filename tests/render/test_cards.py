@@ -4,6 +4,7 @@ import pytest
 
 from tests.render.samples import HOSTILE_AS_SHOWN, Page, hostile_report, skip_connection, step, traced
 from tfdebug.core.report import Finding, Fix, Kind, Location, Operand, Origin, Report
+from tfdebug.core.violations import LossMisfit, WrongDtype
 from tfdebug.render.bundle import report_bundle
 from tfdebug.render.html import finding_html, report_html
 from tfdebug.render.text import finding_text, report_text
@@ -85,8 +86,10 @@ def test_broadcast_operands_line_up_on_the_right():
 def test_dtypes_devices_and_ranks_show_only_where_they_matter():
     pair = Operand("a", (2,), "float64", device="cpu"), Operand("b", (2,), "float32", device="cuda:0")
     assert table_of(*pair)[1] == ["a", "2"]
-    assert table_of(*pair, kind=Kind.DTYPE_MISMATCH, details={"operand": 0})[1] == ["a", "2", "[float64]"]
-    alike = table_of(pair[1], Operand("c", (2,), "float32"), kind=Kind.DTYPE_MISMATCH, details={"operand": 1})
+    assert table_of(*pair, kind=Kind.DTYPE_MISMATCH, violation=WrongDtype(0, "float32"))[1] == ["a", "2", "[float64]"]
+    alike = table_of(
+        pair[1], Operand("c", (2,), "float32"), kind=Kind.DTYPE_MISMATCH, violation=WrongDtype(1, "float64")
+    )
     assert [row[-1] for row in alike[1:]] == ["float32", "[float32]"]
     assert table_of(*pair, kind=Kind.DEVICE_MISMATCH)[2] == ["b", "2", "[cuda:0]"]
     assert table_of(pair[0], Operand("c", (2, None)), kind=Kind.RANK_MISMATCH)[2] == ["c", "2", "None", "[2]"]
@@ -126,7 +129,7 @@ def test_a_warning_says_so_in_words():
         ({"op": "add"}, "2, Shapes and broadcasting"),
         ({"op": "stack"}, "3, Concat and stack"),
         ({"op": "embedding", "kind": Kind.INDEX_OUT_OF_RANGE}, "4, gather_nd and strides"),
-        ({"op": "cross_entropy", "details": {"loss": "CrossEntropyLoss"}}, "5, Losses and targets"),
+        ({"op": "cross_entropy", "violation": LossMisfit("CrossEntropyLoss", None, None, 3)}, "5, Losses and targets"),
         ({"op": "fit"}, "6, Debugging a Keras classifier"),
         (
             {"op": "linear", "operands": [Operand("w", (2,), role="weight", device="cpu")]},

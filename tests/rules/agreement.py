@@ -44,12 +44,9 @@ def agree(row, call, *args, receiver=NO_RECEIVER, abstain=False, **kwargs):
     label = f"{getattr(call, '__name__', call)}{facts} {keywords}"
     outcome, actual, refusal = Outcome(True, Opaque()), None, None
     try:
-        outcome.predicted = op.rule(*facts, **keywords)
+        outcome.predicted = op.apply(facts, keywords)
     except ShapeError as error:
         outcome.finding = error.finding
-    except Exception:
-        if not abstain:
-            raise
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")

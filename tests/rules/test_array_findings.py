@@ -32,12 +32,12 @@ def test_a_broadcast_marks_each_operands_own_axis():
     finding = finding_of(elementwise, "subtract", [t("image", 3, 6, 8), t("mean", 3)], NUMPY)
     assert finding.summary == "axis 2 of `image` (8) meets axis 0 of `mean` (3)"
     assert marked(finding) == [((3, 6, 8), [2]), ((3,), [0])]
-    assert "`mean[:, None, None]`" in finding.advice[0]
+    assert "`mean[:, None, None]`" in finding.advice[1]
 
 
 def test_advice_brackets_an_expression_before_it_indexes_it():
     finding = finding_of(elementwise, "add", [t("x", 4, 3), t("y[:4] == 1", 4)], NUMPY)
-    assert "`(y[:4] == 1)[:, None]`" in finding.advice[0]
+    assert "`(y[:4] == 1)[:, None]`" in finding.advice[1]
 
 
 def test_a_star_for_a_matrix_product_is_named():

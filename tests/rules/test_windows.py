@@ -9,6 +9,7 @@ import pytest
 import tensorflow as tf
 
 from tests.rules.agreement import agree
+from tfdebug.core.facts import UNSEEN
 from tfdebug.rules.dialects import Dialect
 from tfdebug.rules.layers.conv import conv
 from tfdebug.rules.layers.windows import CHANNELS_LAST, Window
@@ -31,4 +32,7 @@ def test_a_window_around_the_size_of_its_input(dialect):
         return tuple(CONVOLUTIONS[dialect](*args).shape)
 
     for taps, stride in itertools.product(range(1, 10), (1, 2, 3)):
-        agree(row, shape, np.ones((1, 3, 2), "float32"), np.ones((taps, 2, 4), "float32"), stride)
+        depends_on_cpu = dialect is Dialect.TENSORFLOW and 3 < taps < 3 + 2 * stride
+        x, kernel = np.ones((1, 3, 2), "float32"), np.ones((taps, 2, 4), "float32")
+        outcome = agree(row, shape, x, kernel, stride, abstain=depends_on_cpu)
+        assert not depends_on_cpu or (outcome.predicted is UNSEEN and outcome.finding is None)

@@ -1,10 +1,14 @@
-"""The one error that tfdebug raises for operands that do not fit."""
+"""The two ways in which a rule gives no result: the operands do not fit, or it cannot tell."""
 
 from __future__ import annotations
 
 from tfdebug.core.report import Finding, format_shape
 
 OPERANDS_IN_MESSAGE = 8
+
+
+class NoVerdict(Exception):
+    """A rule abstains: its arguments are unseen, or outside what it knows. Any other exception is a bug in it."""
 
 
 class ShapeError(ValueError):

@@ -12,6 +12,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from tfdebug.core.errors import NoVerdict
 from tfdebug.core.report import Operand, Role, Shape
 
 Fact: TypeAlias = Any
@@ -87,7 +88,7 @@ UNSEEN = Opaque()
 
 
 def as_tensor(fact: Fact) -> Tensor:
-    """Read a tensor, a number or a nested list as a tensor. Raises TypeError or ValueError for anything else.
+    """Read a tensor, a number or a nested list as a tensor. There is no verdict on anything else.
 
     A number or list gets the framework `python`, since it adopts the dtype and device of the tensor beside it.
     """
@@ -96,7 +97,7 @@ def as_tensor(fact: Fact) -> Tensor:
     if isinstance(fact, list | tuple) and any(not isinstance(item, int | float | complex) for item in fact):
         items = [as_tensor(item) for item in fact]
         if any(item.shape != items[0].shape for item in items):
-            raise ValueError("the nested lists are ragged")
+            raise NoVerdict("the nested lists are ragged")
         parts = [item.values for item in items if item.values is not None]
         stacked = np.stack(parts) if len(parts) == len(items) else None
         dtype = next((item.dtype for item in items if item.is_float), items[0].dtype)
@@ -104,4 +105,4 @@ def as_tensor(fact: Fact) -> Tensor:
     if isinstance(fact, int | float | complex | list | tuple):
         values = np.asarray(fact)
         return Tensor(values.shape, values.dtype.name, "python", values=values)
-    raise TypeError(f"{fact!r} is not a tensor")
+    raise NoVerdict("not a tensor")

@@ -5,7 +5,11 @@ from __future__ import annotations
 import json
 from dataclasses import asdict, dataclass, field
 from enum import StrEnum
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
+
+from tfdebug.core.violations import LossMisfit, Violation
+
+V = TypeVar("V", bound=Violation)
 
 Shape = tuple[int | None, ...]
 """`None` is a size that is not known yet."""
@@ -123,12 +127,30 @@ class Finding:
     table: list[list[str]] = field(default_factory=list)
     """Rows to show in place of the table of sizes, the first being the header."""
     details: dict[str, Any] = field(default_factory=dict)
-    """Plain JSON values for fixes and widgets, such as the joined axis or the offending index."""
+    """The violation as plain JSON values, such as the joined axis or the offending index. It is output only."""
     at: Location | None = None
     story: list[str] = field(default_factory=list)
     """Where each clashing size was born, and how it changed on the way."""
     origins: list[Origin] = field(default_factory=list)
     fixes: list[Fix] = field(default_factory=list)
+    violation: Violation | None = field(default=None, repr=False)
+    """What is wrong, in numbers. Change it with `restate`. It is not a key of the report's JSON."""
+
+    def __post_init__(self) -> None:
+        if self.violation is not None:
+            self.restate(self.violation)
+
+    def restate(self, violation: Violation | None) -> None:
+        self.violation = violation
+        self.details = {} if violation is None else violation.details()
+
+    def violated(self, kind: type[V]) -> V | None:
+        """The violation if it is of this kind, or else a loss's cause if that is."""
+        if isinstance(self.violation, kind):
+            return self.violation
+        if isinstance(self.violation, LossMisfit) and isinstance(self.violation.cause, kind):
+            return self.violation.cause
+        return None
 
 
 @dataclass
@@ -180,4 +202,6 @@ class Report:
     def to_dict(self) -> dict[str, Any]:
         """The report as JSON data."""
         data: dict[str, Any] = json.loads(json.dumps(asdict(self)))
+        for finding in data["findings"]:
+            del finding["violation"]
         return data

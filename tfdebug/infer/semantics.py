@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from tfdebug.core.errors import ShapeError
+from tfdebug.core.errors import NoVerdict, ShapeError
 from tfdebug.core.facts import UNSEEN, Fact, Layer, Opaque, Tensor
 from tfdebug.infer import python_semantics as python
 from tfdebug.infer.symbols import MISSING, Method, Symbol, observe, peek
@@ -17,8 +17,8 @@ from tfdebug.libraries import registry
 from tfdebug.libraries.base import Op
 from tfdebug.libraries.describe import dtype_name
 
-NO_VERDICT = (TypeError, ValueError, AttributeError, LookupError, ArithmeticError)
-"""What a rule raises for arguments outside its domain."""
+NO_VERDICT = (NoVerdict, TypeError, ValueError, AttributeError, LookupError, ArithmeticError)
+"""What Python's own operations raise for facts outside their domain."""
 
 
 class Invocation(NamedTuple):
@@ -66,9 +66,19 @@ def attempt(compute: Callable[..., Fact], *args: Any) -> Fact:
         return UNSEEN
 
 
+def follow(op: Op, args: Sequence[Fact], kwargs: dict[str, Fact]) -> Fact:
+    """A row's result. A bug in it becomes an error that `attempt` does not take for an abstention."""
+    try:
+        return op.apply(args, kwargs)
+    except ShapeError:
+        raise
+    except NO_VERDICT as error:
+        raise RuntimeError(f"a rule failed: {error!r}") from error
+
+
 def apply(site: ast.AST, facts: Sequence[Fact]) -> Fact:
     if invocation := invocation_of(site, facts):
-        return invocation.op.rule(*invocation.args, **invocation.kwargs)
+        return follow(invocation.op, invocation.args, invocation.kwargs)
     match site:
         case ast.Constant():
             return site.value

@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from types import FrameType
 from typing import Any
 
 from numpy.typing import NDArray
 
-from tfdebug.core.facts import Fact, Layer, Tensor
+from tfdebug.core.errors import NoVerdict
+from tfdebug.core.facts import UNSEEN, Fact, Layer, Tensor
 from tfdebug.core.report import Finding
+from tfdebug.rules.kinds import bind
 
 Rule = Callable[..., Fact]
 """Takes a call's arguments as facts, under the framework's own parameter names, and returns the result's fact.
 
-Where the arguments are outside its domain, any built-in error means "no verdict", as does returning `UNSEEN`.
+It abstains by raising `NoVerdict` or returning `UNSEEN`. It is not called with facts that its annotations rule out.
 """
 
 Describe = Callable[[object], Fact]
@@ -30,6 +32,25 @@ class Op:
     """It checks labels or indices, so its tensors come with `values` where those can be read."""
     updates_receiver: bool = False
     """The rule returns the layer or tensor as the call leaves it, as for `compile`, in place of the call's result."""
+
+    def apply(self, args: Sequence[Fact], kwargs: Mapping[str, Fact]) -> Fact:
+        """The result's fact, or `UNSEEN` where the row abstains. Any exception but a `ShapeError` is a bug."""
+        try:
+            return _well_formed(bind(self.rule, args, kwargs))
+        except NoVerdict:
+            return UNSEEN
+
+
+def _well_formed(result: Fact) -> Fact:
+    """Rows copy some sizes and dtypes from their arguments unread. What is neither must not reach the next rule."""
+    if type(result) in (tuple, list):
+        return type(result)(map(_well_formed, result))
+    if not isinstance(result, Tensor):
+        return result
+    for size in result.shape:
+        if size is not None and not (isinstance(size, int) and size >= 0):
+            return UNSEEN
+    return result if isinstance(result.dtype, str | None) else replace(result, dtype=None)
 
 
 Table = Mapping[str, Rule | Op]

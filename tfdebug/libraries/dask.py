@@ -40,7 +40,7 @@ def _lazy(rows: Table) -> dict[str, Op]:
     def adapted(op: Op) -> Op:
         @functools.wraps(op.rule)
         def rule(*args: Fact, chunks: Fact = None, split_every: Fact = None, **kwargs: Fact) -> Fact:
-            return _as_dask(op.rule(*args, **kwargs))
+            return _as_dask(op.apply(args, kwargs))
 
         return replace(op, rule=rule)
 

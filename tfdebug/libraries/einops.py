@@ -5,9 +5,10 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
-from tfdebug.core.facts import Fact, Layer, Tensor
+from tfdebug.core.facts import UNSEEN, Fact, Layer, Tensor
 from tfdebug.libraries.base import Describe, Framework
 from tfdebug.rules.arrays.einops_patterns import einsum, transform
+from tfdebug.rules.kinds import bind
 
 
 def _reduce(tensor: Fact, pattern: str, reduction: Fact, **sizes: Fact) -> Tensor:
@@ -31,11 +32,11 @@ FRAMEWORK = Framework(
         "einops.rearrange": _rearrange,
         "einops.reduce": _reduce,
         "einops.repeat": lambda tensor, pattern, **sizes: transform("repeat", tensor, pattern, sizes),
-        "einops.einsum": lambda *arguments: einsum(arguments[:-1], arguments[-1]),
+        "einops.einsum": lambda first, *others: einsum((first, *others[:-1]), others[-1]) if others else UNSEEN,
     },
     layers={
-        "einops.layers.torch.Rearrange": lambda layer, input: _rearrange(input, **layer.config),
-        "einops.layers.torch.Reduce": lambda layer, input: _reduce(input, **layer.config),
+        "einops.layers.torch.Rearrange": lambda layer, input: bind(_rearrange, [input], layer.config),
+        "einops.layers.torch.Reduce": lambda layer, input: bind(_reduce, [input], layer.config),
     },
     layer=_layer,
     layer_entries=("forward",),

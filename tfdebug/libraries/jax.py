@@ -3,24 +3,27 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tfdebug.core.errors import ShapeError
+from tfdebug.core.errors import NoVerdict, ShapeError
 from tfdebug.core.facts import UNSEEN, Fact, Layer, Tensor
 from tfdebug.libraries import numpy_like
 from tfdebug.libraries.base import Describe, Framework, Op, Rule, Table
 from tfdebug.libraries.describe import describe as describe_fully
 from tfdebug.libraries.jax_failures import from_frame
 from tfdebug.libraries.numpy import name_of
+from tfdebug.libraries.settings import Settings
 from tfdebug.rules.arguments import as_shape, operand
 from tfdebug.rules.arrays import concat, creation, elementwise, gather, matmul, reduce, reshape, transpose
 from tfdebug.rules.arrays.indexing import getitem, setitem
 from tfdebug.rules.arrays.repeat import resized
 from tfdebug.rules.dialects import Dialect
+from tfdebug.rules.kinds import checked
 from tfdebug.rules.layers import activations
 from tfdebug.rules.layers.conv import conv
 from tfdebug.rules.layers.windows import Window
@@ -65,7 +68,7 @@ def _is_suspect(array: Fact, index: Fact) -> bool:
     """The values of an index that is fine are not kept."""
     try:
         getitem(array, index, JAX)
-    except (TypeError, ValueError) as error:
+    except (ShapeError, NoVerdict) as error:
         return isinstance(error, ShapeError)
     return False
 
@@ -99,14 +102,15 @@ _NN: Table = {
 }
 
 
+@checked
 def _conv(
     lhs: Tensor,
     rhs: Tensor,
     window_strides: Fact,
     padding: Fact,
-    lhs_dilation: Fact = None,
+    lhs_dilation: Sequence[int] | None = None,
     rhs_dilation: Fact = None,
-    dimension_numbers: Fact = None,
+    dimension_numbers: Sequence[str] | Sequence[Sequence[int]] | None = None,
     feature_group_count: int = 1,
     batch_group_count: int = 1,
     precision: Fact = None,
@@ -114,8 +118,14 @@ def _conv(
     if batch_group_count != 1 or any(factor != 1 for factor in lhs_dilation or ()):
         return UNSEEN
     layouts: Fact = ("NC*", "OI*", "NC*") if dimension_numbers is None else dimension_numbers
+    if len(layouts) != 3:
+        return UNSEEN
     if not isinstance(layouts[0], str):
         layouts = [_layout(order, named) for order, named in zip(layouts, ("NC", "OI", "NC"), strict=True)]
+    spatial = set(layouts[0]) - set("NC")
+    for layout, named in zip(layouts, ("NC", "OI", "NC"), strict=True):
+        if sorted(layout) != sorted((*spatial, *named)):
+            return UNSEEN
     window = Window(window_strides, padding, rhs_dilation or 1)
     return conv(
         lhs,
@@ -131,6 +141,8 @@ def _conv(
 
 def _layout(order: tuple[int, ...], named: str) -> str:
     """The letters for one entry of `ConvDimensionNumbers`, which lists the two named axes and then the others."""
+    if not 3 <= len(order) <= 5:
+        raise NoVerdict("not one to three spatial axes")
     letters = named + "DHW"[5 - len(order) :]
     return "".join(letter for _, letter in sorted(zip(order, letters, strict=True)))
 
@@ -142,7 +154,7 @@ _LAX: Table = {
         lhs, rhs, window_strides, padding, lhs_dilation, rhs_dilation
     ),
     "dot": lambda lhs, rhs, *, precision=None: (
-        replace(matmul.dot(lhs, rhs, JAX), dtype=None) if {lhs.rank, rhs.rank} <= {1, 2} else UNSEEN
+        replace(matmul.dot(lhs, rhs, JAX), dtype=None) if {operand(lhs).rank, operand(rhs).rank} <= {1, 2} else UNSEEN
     ),
     "concatenate": lambda operands, dimension: concat.concat(operands, dimension, JAX),
     "reshape": lambda operand, new_sizes: reshape.reshape(operand, new_sizes, JAX),
@@ -186,15 +198,15 @@ _RANDOM: Table = {
 
 
 def _array_of(at: Layer) -> Tensor:
-    return operand(at.config["array"], at.name.partition(".at[")[0] or "array")
+    return operand(Settings(at)["array"], at.name.partition(".at[")[0] or "array")
 
 
 def _update(at: Layer, values: Fact, *, mode: Fact = None, **_: Fact) -> Tensor:
-    return setitem(_array_of(at), at.config["index"], values, JAX, checked=mode is None)
+    return setitem(_array_of(at), Settings(at)["index"], values, JAX, checked=mode is None)
 
 
 def _get(at: Layer, *, mode: Fact = None, fill_value: Fact = None, **_: Fact) -> Tensor:
-    return getitem(_array_of(at), at.config["index"], JAX, checked=mode is None and fill_value is None)
+    return getitem(_array_of(at), Settings(at)["index"], JAX, checked=mode is None and fill_value is None)
 
 
 FRAMEWORK = Framework(

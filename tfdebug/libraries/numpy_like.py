@@ -94,7 +94,7 @@ def _elementwise_rows(d: Dialect) -> Rows:
         "round around nan_to_num": lambda a, *_, **__: elementwise.unary(a, d),
         "clip": clip,
         "isclose": close,
-        "allclose": lambda *args, **kwargs: close(*args, **kwargs).result(()),
+        "allclose": lambda a, b, *_, **__: close(a, b).result(()),
         "isin": lambda element, *_, **__: elementwise.unary(element, d, "bool"),
         "digitize": lambda x, *_, **__: elementwise.unary(x, d, "index"),
         "searchsorted": lambda a, v, *_, **__: elementwise.unary(v, d, "index"),
@@ -130,14 +130,14 @@ def _reduction_rows(d: Dialect) -> Rows:
             linalg.require_same_length("average", source, axis % source.rank, given, 0, why)
         return result
 
-    def unique(ar: Fact, *, axis: Fact = None, return_counts: Fact = False) -> Fact:
+    def unique(ar: Fact, *, axis: int | None = None, return_counts: Fact = False) -> Fact:
         source = reduce.along_flat("unique", unlabelled(ar), axis, d)
         values = source.result(None if i == (axis or 0) % source.rank else n for i, n in enumerate(source.shape))
         return (values, elementwise.unary(source, d, "index").result([None])) if return_counts else values
 
     def running(name: str) -> Rule:
         return lambda a, axis=None, dtype=None: reduce.along_flat(
-            name, a, axis, d, "same" if d is Dialect.JAX and a.is_integer else "sum", dtype
+            name, a, axis, d, "same" if d is Dialect.JAX and operand(a).is_integer else "sum", dtype
         )
 
     return {
@@ -167,7 +167,7 @@ def _reduction_rows(d: Dialect) -> Rows:
 def _shape_rows(d: Dialect) -> Rows:
     def cut(name: str, axis: int) -> Rule:
         return lambda ary, indices_or_sections: split.split(
-            ary, indices_or_sections, 0 if name == "hsplit" and ary.rank == 1 else axis
+            ary, indices_or_sections, 0 if name == "hsplit" and operand(ary).rank == 1 else axis
         )
 
     def lifted(name: str) -> Rule:
@@ -180,7 +180,7 @@ def _shape_rows(d: Dialect) -> Rows:
 
         return row
 
-    def delete(arr: Fact, obj: Fact, axis: Fact = None) -> Tensor:
+    def delete(arr: Fact, obj: Fact, axis: int | None = None) -> Tensor:
         source = reduce.along_flat("delete", arr, axis, d)
         shape = list(source.shape)
         size = shape[axis or 0]

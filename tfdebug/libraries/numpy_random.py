@@ -9,6 +9,7 @@ from tfdebug.libraries.base import Rule
 from tfdebug.rules.arguments import as_shape, operand, unlabelled
 from tfdebug.rules.arrays import creation, reduce
 from tfdebug.rules.dialects import Dialect
+from tfdebug.rules.kinds import bind
 
 _PARAMETERS = {
     "normal laplace logistic gumbel": ("loc", "scale"),
@@ -30,7 +31,7 @@ _ONLY_ON_GENERATORS = frozenset({"integers", "permuted"})
 
 def _distribution(name: str, parameters: tuple[str, ...], dialect: Dialect) -> Rule:
     def row(*args: Fact, **kwargs: Fact) -> Tensor:
-        given = dict(zip((*parameters, "size", "dtype")[: len(args)], args, strict=True)) | kwargs
+        given = dict(zip((*parameters, "size", "dtype"), args, strict=False)) | kwargs
         dtype = given.get("dtype", "int64" if name in _GIVES_INTEGERS else "float64")
         return creation.sample(name, [given.get(each) for each in parameters], given.get("size"), dtype, dialect)
 
@@ -74,7 +75,7 @@ def generator_methods(dialect: Dialect) -> dict[str, Rule]:
 
     def method(name: str) -> Rule:
         def row(generator: Layer, *args: Any, **kwargs: Any) -> Fact:
-            return (legacy if generator.kind.endswith("RandomState") else modern)[name](*args, **kwargs)
+            return bind((legacy if generator.kind.endswith("RandomState") else modern)[name], args, kwargs)
 
         return row
 

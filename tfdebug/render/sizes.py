@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from tfdebug.core.report import Finding, Kind, Operand
+from tfdebug.core.violations import WrongDtype
 from tfdebug.render.document import ELLIPSIS, Line, Span, Table, in_view, literal, one_line, prose
 
 ROWS = 8
@@ -24,7 +25,8 @@ def table_for(finding: Finding) -> Table | None:
         return _given_table(finding.table)
     if not finding.operands:
         return None
-    culprit = finding.details.get("operand")
+    wrong_dtype = finding.violated(WrongDtype)
+    culprit = wrong_dtype.operand if wrong_dtype else None
     odd = next((operand for place, operand in enumerate(finding.operands) if place == culprit), None)
     return size_table(
         finding.operands, kind=finding.kind, captions=finding.captions, align=finding.align, to_convert=odd

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Literal
 
 from tfdebug.core.report import Finding, Kind
+from tfdebug.core.violations import LossMisfit
 
 WidgetName = Literal["gather", "concat", "add_n", "loss"]
 
@@ -34,7 +35,7 @@ def lesson_for(finding: Finding) -> int:
         return 4
     if finding.severity == "warning":
         return 8
-    if "loss" in finding.details or finding.kind in (Kind.TARGET_ENCODING, Kind.LABEL_OUT_OF_RANGE):
+    if finding.violated(LossMisfit) or finding.kind in (Kind.TARGET_ENCODING, Kind.LABEL_OUT_OF_RANGE):
         return 5
     if finding.op in _JOINS:
         return 3
@@ -59,7 +60,7 @@ def widget_for_finding(finding: Finding) -> WidgetName | None:
     if len(operands) < 2 or finding.kind is Kind.DEVICE_MISMATCH or any(each.shape is None for each in operands):
         return None
     roles = {operand.role for operand in operands}
-    if "loss" in finding.details and {"target", "prediction"} <= roles:
+    if finding.violated(LossMisfit) and {"target", "prediction"} <= roles:
         return "loss"
     if {"source", "indices"} <= roles and finding.kind in (Kind.INDEX_OUT_OF_RANGE, Kind.INDEX_DEPTH):
         return "gather"

@@ -7,11 +7,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NoReturn
 
-from tfdebug.core.errors import ShapeError
+from tfdebug.core.errors import NoVerdict, ShapeError
 from tfdebug.core.facts import Fact, Opaque, Tensor, as_tensor
 from tfdebug.core.report import Finding, Kind, Operand, Shape
 from tfdebug.rules.axes import normalize_axis
 from tfdebug.rules.dialects import Dialect
+from tfdebug.rules.kinds import checked
 
 _BRACKETED = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
 _LONGEST_LITERAL_NAME = 24
@@ -21,7 +22,7 @@ def operand(fact: Fact, fallback: str = "input") -> Tensor:
     """A tensor, number or nested list as a named tensor."""
     tensor = as_tensor(fact)
     if tensor.framework == "pandas":
-        raise TypeError("pandas takes the op over, and goes by labels")
+        raise NoVerdict("pandas takes the op over, and goes by labels")
     return tensor.called(literal(tensor) or fallback)
 
 
@@ -51,6 +52,11 @@ def packed(arguments: Sequence[Fact]) -> Fact:
     return arguments[0] if len(arguments) == 1 else tuple(arguments)
 
 
+def spread(arguments: Sequence[Fact]) -> Sequence[Fact]:
+    """The tensors that `f(a, b)` and `f([a, b])` both mean."""
+    return arguments[0] if len(arguments) == 1 and isinstance(arguments[0], list | tuple) else arguments
+
+
 def as_size(fact: Fact, op: str) -> int | None:
     """One size. It is unknown if a tensor holds it."""
     if fact is None or isinstance(fact, int):
@@ -59,7 +65,7 @@ def as_size(fact: Fact, op: str) -> int | None:
         return None
     if isinstance(fact, float):
         reject_float(op, "size", fact, [])
-    raise TypeError(f"{fact!r} is not a size")
+    raise NoVerdict("not a size")
 
 
 def reject_float(op: str, what: str, number: float, operands: list[Operand]) -> NoReturn:
@@ -82,10 +88,11 @@ def as_shape(fact: Fact, op: str) -> Shape:
     if isinstance(fact, Tensor) and fact.rank == 1 and fact.shape[0] is not None:
         return (None,) * fact.shape[0]
     if fact is None:
-        raise TypeError("no shape was given")
+        raise NoVerdict("no shape was given")
     return (as_size(fact, op),)
 
 
+@checked
 def one_axis(axis: int, tensor: Tensor, op: str, dialect: Dialect) -> int:
     """`normalize_axis`, except that PyTorch lets 0 and -1 name an axis of a single number."""
     return 0 if dialect is Dialect.TORCH and not tensor.rank and axis in (0, -1) else normalize_axis(axis, tensor, op)

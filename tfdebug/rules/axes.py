@@ -8,6 +8,8 @@ from collections.abc import Iterable
 from tfdebug.core.errors import ShapeError
 from tfdebug.core.facts import Tensor
 from tfdebug.core.report import Finding, Kind, Shape
+from tfdebug.core.violations import WrongAxis
+from tfdebug.rules.kinds import expect
 
 
 def same_size(first: int | None, second: int | None) -> bool:
@@ -41,9 +43,18 @@ def size_product(sizes: Iterable[int | None]) -> int | None:
     return product
 
 
+def size_sum(sizes: Iterable[int | None]) -> int | None:
+    """The length of some parts that are joined end to end."""
+    sizes = list(sizes)
+    known = [size for size in sizes if size is not None]
+    if len(known) < len(sizes):
+        return None
+    return sum(known[1:], known[0]) if known else 0
+
+
 def normalize_axis(axis: int, tensor: Tensor, op: str, *, new_axes: int = 0, negative: bool = True) -> int:
     """The axis counted from 0. `new_axes` is 1 where the op inserts one, as stack does."""
-    axis = operator.index(axis)
+    axis = operator.index(expect(axis, int))
     rank = tensor.rank + new_axes
     lowest = -rank if negative else 0
     if lowest <= axis < rank:
@@ -57,8 +68,8 @@ def normalize_axis(axis: int, tensor: Tensor, op: str, *, new_axes: int = 0, neg
             f"there is no place for axis {axis} in `{tensor.name}`" if new_axes else f"{owner} has no axis {axis}",
             [tensor.operand()],
             notes=[f"{'The result' if new_axes else 'It'} has {count_axes(rank)}{_valid_axes(rank, lowest)}."],
-            advice=["Name an axis that exists, or add the missing axis first."],
-            details={"axis": int(axis)},
+            advice=[f"Check whether `{tensor.name}` lost an axis earlier. If not, name one that exists."],
+            violation=WrongAxis(int(axis)),
         )
     )
 

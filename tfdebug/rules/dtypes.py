@@ -11,6 +11,7 @@ import numpy as np
 from tfdebug.core.errors import ShapeError
 from tfdebug.core.facts import Fact, Tensor
 from tfdebug.core.report import Finding, Kind
+from tfdebug.core.violations import WrongDtype
 from tfdebug.rules.dialects import Dialect
 
 Returns = Literal["same", "float", "math", "sum", "bool", "index", "real", "unknown"]
@@ -53,7 +54,7 @@ def _numpy_name(spelling: str) -> str | None:
         return spelling
     try:
         return str(np.dtype(spelling).name)
-    except TypeError:
+    except (TypeError, ValueError, SyntaxError):
         return None
 
 
@@ -151,7 +152,7 @@ def require_same_dtype(op: str, tensors: Sequence[Tensor], dialect: Dialect) -> 
             [tensor.operand() for tensor in pair],
             notes=notes,
             advice=[f"Convert `{pair[odd].name}` to {wanted}."],
-            details={"wanted": wanted, "operand": odd},
+            violation=WrongDtype(odd, wanted),
         )
     )
 
@@ -173,6 +174,6 @@ def reject_dtype(op: str, tensors: Sequence[Tensor], odd: int, wanted: str, why:
             [tensor.operand() for tensor in tensors],
             notes=[why],
             advice=[advice or f"Convert `{name}` to {wanted}."],
-            details={"wanted": wanted, "operand": odd},
+            violation=WrongDtype(odd, wanted),
         )
     )

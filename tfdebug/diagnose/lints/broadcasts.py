@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from tfdebug.core.facts import Fact, Tensor
 from tfdebug.core.report import Finding, Kind, format_shape
+from tfdebug.core.violations import WrongAxis
 from tfdebug.diagnose.walks import Case, ancestors, maker, tensor_arguments
 from tfdebug.infer.graph import Link, Node
 from tfdebug.infer.sizes import Size
@@ -131,7 +132,7 @@ def _broadcast_finding(node: Node, operands: Sequence[Node], longer: int, axis: 
             "If all pairs are meant, end the line with `# tfcheck: ignore`."
         ],
         align="right",
-        details={"axis": axis},
+        violation=WrongAxis(axis),
     )
 
 

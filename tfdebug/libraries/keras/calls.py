@@ -6,11 +6,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from tfdebug.core.errors import NoVerdict
 from tfdebug.core.facts import UNSEEN, Fact, Layer, Tensor
 from tfdebug.core.report import Shape
 from tfdebug.libraries import registry
 from tfdebug.libraries.keras.live import backend
+from tfdebug.libraries.settings import Settings
 from tfdebug.rules.dialects import Dialect
+from tfdebug.rules.kinds import checked
 from tfdebug.rules.layers import activations
 from tfdebug.rules.layers.weights import layer_name
 
@@ -32,10 +35,12 @@ def on_backend(x: Tensor) -> Tensor:
     return x if x.framework in ("keras", backend()) else replace(x, framework=backend(), device=None)
 
 
-def arriving(layer: Layer, x: Fact) -> Tensor:
-    """The input as the layer's `call` gets it."""
+def arriving(layer: Layer, x: Fact, *, elementwise: bool = False) -> Tensor:
+    """The input as the layer's `call` gets it. Only a layer that is `elementwise` needs no batch axis."""
     if not isinstance(x, Tensor):
-        raise TypeError("the input is not a tensor")
+        raise NoVerdict("the input is not a tensor")
+    if not x.rank and not elementwise:
+        raise NoVerdict("a single number has no batch axis")
     tensor = on_backend(x.called("input"))
     return replace(tensor, dtype=compute_dtype(layer)) if tensor.is_float else tensor
 
@@ -50,19 +55,20 @@ def as_ids(x: Tensor) -> Tensor:
 
 def compute_dtype(layer: Layer) -> str | None:
     """`None` for a mixed policy as the user wrote it."""
-    dtype = layer.config.get("dtype") or "float32"
+    dtype = Settings(layer).get("dtype") or "float32"
     return dtype if isinstance(dtype, str) and not dtype.startswith("mixed") else None
 
 
+@checked
 def built_size(layer: Layer, x: Tensor, axis: int, which: int = 0) -> int | None:
     """The size that the layer's weights were made for. An unbuilt layer will make them for `x`."""
-    shapes: list[Shape] = layer.config.get("built_for", [])
+    shapes: list[Shape] = Settings(layer).get("built_for", [])
     shape = shapes[which] if which < len(shapes) and shapes[which] else x.shape
     return shape[axis] if -len(shape) <= axis < len(shape) else None
 
 
 def activated(layer: Layer, x: Tensor) -> Fact:
-    name = layer.config.get("activation")
+    name = Settings(layer).get("activation")
     if name in (None, "linear"):
         return x
     named = x.called(f"{layer_name(layer)} output")
@@ -77,7 +83,7 @@ def activated(layer: Layer, x: Tensor) -> Fact:
 def call_layer(layer: Fact, *arguments: Fact, **keywords: Fact) -> Fact:
     """Apply the row of a layer inside another."""
     row = registry.rows("keras", "layers").get(layer.kind) if isinstance(layer, Layer) else None
-    return UNSEEN if row is None else row.rule(layer, *arguments, **keywords)
+    return UNSEEN if row is None else row.apply((layer, *arguments), keywords)
 
 
 def with_config(layer: Layer, **changes: Fact) -> Layer:

@@ -46,7 +46,7 @@ def _metric(metric: object, y_true: Fact, y_pred: Fact) -> Finding | None:
             f"The metric `{cls.__name__}` is made for yes-or-no labels or one-hot rows, not for class ids.",
             "Make the labels one-hot and use a loss that takes those, or use a metric such as `accuracy`.",
         ]
-        error.finding.details = {}
+        error.finding.restate(None)
         return error.finding
     return None
 

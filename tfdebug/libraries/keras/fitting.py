@@ -11,6 +11,7 @@ from tfdebug.core.report import Finding, Kind, Operand
 from tfdebug.libraries.base import Op, Table
 from tfdebug.libraries.keras.losses import judge
 from tfdebug.libraries.keras.models import Run, match_inputs, model_name, run_model
+from tfdebug.libraries.settings import Settings
 from tfdebug.rules.data.model_data import check_numbers, check_samples, leaves, match_structure
 from tfdebug.rules.losses.catalog import Loss, find_loss
 
@@ -27,7 +28,7 @@ def _fit(
 ) -> Fact:
     cuts = bool(validation_split) and validation_data is None
     warnings = _check(model, "fit", "train_step", x, y, sample_weight, cuts_longer=cuts)
-    if isinstance(validation_data, list | tuple):
+    if isinstance(validation_data, list | tuple) and 1 <= len(validation_data) <= 3:
         parts = [_named(part, f"validation_data[{position}]") for position, part in enumerate(validation_data)]
         warnings += _check(model, "fit", "test_step", *parts)
     elif validation_data is not None:
@@ -46,7 +47,7 @@ def _on_batch(
 
 
 def _predict(model: Layer, x: Fact, *_: Fact, **__: Fact) -> Fact:
-    if {"predict", "predict_step"} & set(model.config.get("own_steps", ())):
+    if {"predict", "predict_step"} & set(Settings(model).get("own_steps", ())):
         return UNSEEN
     from_dataset = _is_dataset(x)
     x = _unpacked(x)[0] if from_dataset else _as_batches(x)
@@ -72,7 +73,7 @@ def _check(
     model: Layer, op: str, step: str, x: Fact, y: Fact = None, weights: Fact = None, *, cuts_longer: bool = False
 ) -> list[ShapeError]:
     """Raises the first error, and returns the warnings."""
-    own = set(model.config.get("own_steps", ()))
+    own = set(Settings(model).get("own_steps", ()))
     if op in own:
         return []
     from_dataset, warnings = _is_dataset(x), []
@@ -97,9 +98,9 @@ def _check(
 
 
 def _check_targets(model: Layer, run: Run, y: Fact, op: str, *, masked: bool) -> list[ShapeError]:
-    names = model.config.get("output_names", [])
+    names = Settings(model).get("output_names", [])
     outputs = list(leaves(run.outputs, f"{model_name(model)} output"))
-    losses = _loss_for_each(model.config.get("loss"), run.outputs, names, len(outputs))
+    losses = _loss_for_each(Settings(model).get("loss"), run.outputs, names, len(outputs))
     if not any(losses):
         return []
     if y is None:
@@ -127,7 +128,7 @@ def _check_targets(model: Layer, run: Run, y: Fact, op: str, *, masked: bool) ->
 
 def _loss_for_each(given: Fact, outputs: Fact, names: list[str], count: int) -> list[Loss | None]:
     if isinstance(given, dict):
-        keys = sorted(outputs) if isinstance(outputs, dict) else names
+        keys = sorted(outputs, key=str) if isinstance(outputs, dict) else names
         return [built_in_loss(given.get(key)) for key in keys] if len(keys) == count else []
     if isinstance(given, list | tuple):
         return [built_in_loss(item) for item in given] if len(given) == count else []
@@ -160,7 +161,7 @@ def _is_dataset(x: Fact) -> bool:
 
 
 def _unpacked(dataset: Layer) -> tuple[Fact, Fact, Fact]:
-    element = dataset.config["element"]
+    element = Settings(dataset)["element"]
     parts = element if isinstance(element, tuple) else (element,)
     name = dataset.name if dataset.name.isidentifier() else "dataset"
     x, y, weights = (

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from tfdebug.core.errors import ShapeError
+from tfdebug.core.errors import NoVerdict, ShapeError
 from tfdebug.core.facts import UNSEEN, Fact, Layer, Tensor
 from tfdebug.libraries.base import Op, Table
 from tfdebug.libraries.keras.calls import KERAS, activated, arriving, as_ids, built_size, compute_dtype, paths
 from tfdebug.libraries.keras.live import backend
+from tfdebug.libraries.settings import Settings
 from tfdebug.rules.arrays.gather import embedding
 from tfdebug.rules.arrays.reshape import reshape
 from tfdebug.rules.axes import size_product
 from tfdebug.rules.dialects import Dialect
+from tfdebug.rules.kinds import expect
 from tfdebug.rules.layers import activations, norms
 from tfdebug.rules.layers.dense import dense
 from tfdebug.rules.layers.weights import layer_name, layer_weight, rank_error
@@ -20,13 +22,13 @@ from tfdebug.rules.layers.weights import layer_name, layer_weight, rank_error
 
 def _dense(layer: Layer, inputs: Fact, **_: Fact) -> Fact:
     x = arriving(layer, inputs)
-    kernel = layer_weight(layer, (built_size(layer, x, -1), layer.config["units"]), "kernel")
+    kernel = layer_weight(layer, (built_size(layer, x, -1), Settings(layer)["units"]), "kernel")
     return activated(layer, replace(dense(x, kernel, KERAS), dtype=compute_dtype(layer)))
 
 
 def _embedding(layer: Layer, inputs: Fact, **_: Fact) -> Tensor:
-    ids = arriving(layer, inputs)
-    table = layer_weight(layer, (layer.config["input_dim"], layer.config["output_dim"]), "embeddings")
+    ids = arriving(layer, inputs, elementwise=True)
+    table = layer_weight(layer, (Settings(layer)["input_dim"], Settings(layer)["output_dim"]), "embeddings")
     # JAX fills in a row of NaN where the other backends refuse the id.
     dialect = Dialect.JAX if backend() == "jax" else KERAS
     rows = embedding(replace(table, framework=ids.framework, dtype=None), as_ids(ids), dialect)
@@ -41,9 +43,9 @@ def _flatten(layer: Layer, inputs: Fact, **_: Fact) -> Tensor:
 def _reshape(layer: Layer, inputs: Fact, **_: Fact) -> Tensor:
     x = arriving(layer, inputs)
     try:
-        sample = reshape(replace(x, shape=x.shape[1:], name=f"{x.name}[0]"), layer.config["target_shape"], KERAS)
+        sample = reshape(replace(x, shape=x.shape[1:], name=f"{x.name}[0]"), Settings(layer)["target_shape"], KERAS)
     except ShapeError as error:
-        error.finding.operands[0], error.finding.align = x.operand(), "right"
+        error.finding.operands[:1], error.finding.align = [x.operand()], "right"
         error.finding.notes[-1:] = ["`Reshape` works on each sample: its target shape leaves out the batch axis."]
         error.finding.advice = [f"Ask for a shape with as many elements as one sample of `{x.name}`."]
         raise
@@ -54,7 +56,9 @@ def _reshape(layer: Layer, inputs: Fact, **_: Fact) -> Tensor:
 
 
 def _permute(layer: Layer, inputs: Fact, **_: Fact) -> Tensor:
-    x, order = arriving(layer, inputs), layer.config["dims"]
+    x, order = arriving(layer, inputs), Settings(layer)["dims"]
+    if sorted(order) != list(range(1, len(order) + 1)):
+        raise NoVerdict("not an order of the axes after the batch")
     if x.rank != len(order) + 1:
         raise rank_error(x, ["batch", *(f"axis {n + 1}" for n in range(len(order)))], "transpose", layer_name(layer))
     return x.result(x.shape[axis] for axis in (0, *order))
@@ -64,18 +68,18 @@ def _repeat_vector(layer: Layer, inputs: Fact, **_: Fact) -> Tensor:
     x = arriving(layer, inputs)
     if x.rank != 2:
         raise rank_error(x, ["batch", "features"], "repeat", layer_name(layer))
-    return x.result((x.shape[0], layer.config["n"], x.shape[1]))
+    return x.result((x.shape[0], Settings(layer)["n"], x.shape[1]))
 
 
 def _require_built_rank(layer: Layer, x: Tensor, op: str) -> None:
-    built = layer.config.get("built_for", [x.shape])[0]
+    built = Settings(layer).get("built_for", [x.shape])[0]
     if x.rank != len(built):
         names = ["batch", *["space"] * (len(built) - 2), "channels"]
         raise rank_error(x, names, op, layer_name(layer), shape=(None, *built[1:]))
 
 
 def _batch_norm(layer: Layer, inputs: Fact, **_: Fact) -> Tensor:
-    x, axis = arriving(layer, inputs), layer.config["axis"]
+    x, axis = arriving(layer, inputs), Settings(layer)["axis"]
     _require_built_rank(layer, x, "batch_norm")
     mean = layer_weight(layer, [built_size(layer, x, axis)], "moving_mean")
     return replace(norms.channel_norm(x, mean, KERAS, axis=axis), dtype=compute_dtype(layer))
@@ -83,7 +87,7 @@ def _batch_norm(layer: Layer, inputs: Fact, **_: Fact) -> Tensor:
 
 def _layer_norm(layer: Layer, inputs: Fact, **_: Fact) -> Fact:
     x = arriving(layer, inputs)
-    axis = layer.config["axis"]
+    axis = Settings(layer)["axis"]
     if (list(axis) if isinstance(axis, list | tuple) else [axis]) not in ([-1], [x.rank - 1]):
         return UNSEEN
     gamma = layer_weight(layer, [built_size(layer, x, -1)], "gamma")
@@ -93,7 +97,7 @@ def _layer_norm(layer: Layer, inputs: Fact, **_: Fact) -> Fact:
 
 
 def _group_norm(layer: Layer, inputs: Fact, **_: Fact) -> Tensor:
-    x, axis, groups = arriving(layer, inputs), layer.config["axis"], layer.config["groups"]
+    x, axis, groups = arriving(layer, inputs), Settings(layer)["axis"], expect(Settings(layer)["groups"], int)
     _require_built_rank(layer, x, "group_norm")
     gamma = layer_weight(layer, [built_size(layer, x, axis)], "gamma")
     norms.channel_norm(x, gamma, KERAS, axis=axis, op="group_norm")
@@ -101,22 +105,22 @@ def _group_norm(layer: Layer, inputs: Fact, **_: Fact) -> Tensor:
 
 
 def _softmax(layer: Layer, inputs: Fact, mask: Fact = None, **_: Fact) -> Tensor:
-    x, axis = arriving(layer, inputs), layer.config["axis"]
+    x, axis = arriving(layer, inputs), Settings(layer)["axis"]
     return activations.softmax(x, axis) if isinstance(axis, int) else x.result()
 
 
 def _same_values(layer: Layer, inputs: Fact, *_: Fact, **__: Fact) -> Tensor:
-    x = arriving(layer, inputs)
+    x = arriving(layer, inputs, elementwise=True)
     return replace(x.result(), activation=x.activation)
 
 
 def _same_shape(layer: Layer, inputs: Fact, *_: Fact, **__: Fact) -> Tensor:
-    x = arriving(layer, inputs)
+    x = arriving(layer, inputs, elementwise=True)
     return replace(x.result(), dtype=x.dtype if x.is_float else None)
 
 
 def _activation(layer: Layer, inputs: Fact, **_: Fact) -> Fact:
-    x = arriving(layer, inputs)
+    x = arriving(layer, inputs, elementwise=True)
     return activated(layer, replace(_same_values(layer, x), name=x.name))
 
 

@@ -9,6 +9,8 @@ from tfdebug.core.facts import UNSEEN, Fact, Layer, as_tensor
 from tfdebug.libraries.base import Op, Table
 from tfdebug.libraries.keras.calls import KERAS, on_backend
 from tfdebug.libraries.keras.live import WRAPPED_LOSS, backend
+from tfdebug.libraries.settings import Settings
+from tfdebug.rules.kinds import expect
 from tfdebug.rules.losses.apply import apply_loss
 from tfdebug.rules.losses.catalog import LOSSES, Loss, find_loss
 
@@ -26,13 +28,13 @@ def _function(loss: Loss, y_true: Fact, y_pred: Fact, *settings: Fact, **options
 
 
 def _instance(layer: Layer, y_true: Fact, y_pred: Fact, sample_weight: Fact = None) -> Fact:
-    loss = _OF_KERAS.get(layer.config["fn"]) if layer.kind == WRAPPED_LOSS else find_loss(layer)
+    loss = _OF_KERAS.get(expect(Settings(layer)["fn"], str)) if layer.kind == WRAPPED_LOSS else find_loss(layer)
     if loss is None:
         return UNSEEN
     loss = replace(loss.using(layer.config), is_object=True)
     target, prediction = as_tensor(y_true).called("y_true"), as_tensor(y_pred).called("y_pred")
     prediction = replace(prediction, dtype="float32")
-    return judge(loss, target, prediction, reduction=layer.config["reduction"], masked=sample_weight is not None)
+    return judge(loss, target, prediction, reduction=Settings(layer)["reduction"], masked=sample_weight is not None)
 
 
 def _class_name(function: str) -> str:

@@ -5,9 +5,11 @@ from __future__ import annotations
 from dataclasses import replace
 from functools import partial
 
+from tfdebug.core.errors import NoVerdict
 from tfdebug.core.facts import Fact, Layer, Tensor
 from tfdebug.libraries.base import Table
 from tfdebug.libraries.keras.calls import KERAS, arriving
+from tfdebug.libraries.settings import Settings
 from tfdebug.rules.arrays.broadcast import broadcast_shape
 from tfdebug.rules.arrays.concat import concat
 from tfdebug.rules.arrays.matmul import require_equal_sizes
@@ -21,7 +23,7 @@ _ELEMENTWISE = ("add", "subtract", "multiply", "average", "maximum", "minimum")
 
 def _concatenate(layer: Layer, inputs: Fact, *rest: Fact, **_: Fact) -> Tensor:
     parts = tensor_list(inputs, "concat", KERAS, second=rest[0] if rest else None)
-    return concat(_all_arriving(layer, parts), layer.config["axis"], KERAS)
+    return concat(_all_arriving(layer, parts), Settings(layer)["axis"], KERAS)
 
 
 def _elementwise(op: str, layer: Layer, inputs: Fact, *rest: Fact, **_: Fact) -> Tensor:
@@ -35,12 +37,16 @@ def _elementwise(op: str, layer: Layer, inputs: Fact, *rest: Fact, **_: Fact) ->
 
 
 def _dot(layer: Layer, inputs: Fact, **_: Fact) -> Tensor:
-    left, right = _all_arriving(layer, tensor_list(inputs, "dot", KERAS))
+    pair = _all_arriving(layer, tensor_list(inputs, "dot", KERAS))
+    if len(pair) != 2:
+        raise NoVerdict("a product has two factors")
+    left, right = pair
     i, j = (
-        normalize_axis(axis, x, "dot") for axis, x in zip(per_axis(layer.config["axes"], 2), (left, right), strict=True)
+        normalize_axis(axis, x, "dot")
+        for axis, x in zip(per_axis(Settings(layer)["axes"], 2), (left, right), strict=True)
     )
     if 0 in (i, j):
-        raise ValueError("the batch axis cannot be summed over")
+        raise NoVerdict("the batch axis cannot be summed over")
     require_equal_sizes("dot", left, right, [(i, j)])
     kept = (*left.shape[1:i], *left.shape[i + 1 :], *right.shape[1:j], *right.shape[j + 1 :])
     return left.result((left.shape[0], *(kept or (1,))))

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from tfdebug.core.errors import ShapeError
 from tfdebug.core.facts import UNSEEN, Fact, Layer, Tensor
 from tfdebug.libraries.base import Op, Table
-from tfdebug.libraries.keras.calls import call_layer, on_backend, with_config
+from tfdebug.libraries.keras.calls import call_layer, compute_dtype, on_backend, with_config
 from tfdebug.libraries.keras.live import FUNCTIONAL, MODEL, SEQUENTIAL, backend
+from tfdebug.libraries.settings import Settings
 from tfdebug.rules.data.model_data import check_numbers, input_mismatch, leaves, match_structure, with_rank
+from tfdebug.rules.kinds import Count, expect
 from tfdebug.rules.layers.weights import layer_name
 
 
@@ -29,7 +32,7 @@ def run_model(model: Layer, x: Fact, op: str, *, from_dataset: bool = False) -> 
         return Run(_run_functional(model, x, op, from_dataset))
     if model.kind == SEQUENTIAL:
         return _run_sequential(model, x, op, from_dataset)
-    returned = model.config.get("returned")  # by the user's own `call`, as the tracer saw it
+    returned = Settings(model).get("returned")  # by the user's own `call`, as the tracer saw it
     if isinstance(returned, Tensor) and returned.rank and isinstance(x, Tensor):
         return Run(_for_batch(returned, x, returned.shape[0]))
     return Run(UNSEEN)
@@ -37,11 +40,11 @@ def run_model(model: Layer, x: Fact, op: str, *, from_dataset: bool = False) -> 
 
 def match_inputs(model: Layer, x: Fact, op: str) -> list[Fact] | None:
     """The data for each of the model's inputs, or `None` if that cannot be told."""
-    declared = model.config["inputs"] if model.kind == FUNCTIONAL else _declared_input(model)
+    declared = Settings(model)["inputs"] if model.kind == FUNCTIONAL else _declared_input(model)
     if declared is None or (model.kind != FUNCTIONAL and isinstance(x, dict)):
         return [x.called("x")] if isinstance(x, Tensor) else None
     try:
-        return match_structure(x, declared, model.config.get("input_names", []), "x", "input", op)
+        return match_structure(x, declared, Settings(model).get("input_names", []), "x", "input", op)
     except ShapeError as error:
         first = next(leaves(x, "x"), None)
         counts_inputs = model.kind == FUNCTIONAL and (op != "predict" or backend() != "jax")
@@ -54,9 +57,9 @@ def match_inputs(model: Layer, x: Fact, op: str) -> list[Fact] | None:
 
 def _run_functional(model: Layer, x: Fact, op: str, from_dataset: bool) -> Fact:
     data = match_inputs(model, x, op)
-    if data is None or not all(isinstance(item, Tensor) for item in data):
+    if not data or not all(isinstance(item, Tensor) for item in data):
         return UNSEEN
-    declared = list(leaves(model.config["inputs"], "input"))
+    declared = expect(list(leaves(Settings(model)["inputs"], "input")), Sequence[Tensor])
     for given, wanted in zip(data, declared, strict=True):
         check_numbers([given] if wanted.dtype != "string" else [], op)
         if finding := input_mismatch(given, wanted.shape, model_name(model), op, from_dataset=from_dataset):
@@ -64,10 +67,10 @@ def _run_functional(model: Layer, x: Fact, op: str, from_dataset: bool) -> Fact:
             if fits_another:
                 finding.advice.insert(0, f"`{given.name}` would fit another of the model's inputs: check their order.")
             raise ShapeError(finding)
-    for given, embeddings in zip(data, model.config.get("lookups", []), strict=False):
+    for given, embeddings in zip(data, Settings(model).get("lookups", []), strict=False):
         for embedding in embeddings:
             call_layer(embedding, given)
-    return _for_batch(model.config["outputs"], data[0], declared[0].shape[0])
+    return _for_batch(Settings(model)["outputs"], data[0], next(iter(declared[0].shape), None))
 
 
 def _for_batch(outputs: Fact, x: Tensor, declared_batch: int | None) -> Fact:
@@ -76,23 +79,25 @@ def _for_batch(outputs: Fact, x: Tensor, declared_batch: int | None) -> Fact:
         return {key: _for_batch(item, x, declared_batch) for key, item in outputs.items()}
     if isinstance(outputs, list | tuple):
         return type(outputs)(_for_batch(item, x, declared_batch) for item in outputs)
+    if not isinstance(outputs, Tensor) or not x.rank:
+        return UNSEEN
     shape = (x.shape[0], *outputs.shape[1:]) if outputs.shape[:1] == (declared_batch,) else outputs.shape
     return replace(on_backend(x).result(shape), dtype=outputs.dtype, activation=outputs.activation)
 
 
 def _declared_input(model: Layer) -> Tensor | None:
-    first = next(iter(model.config.get("layers") or []), None)
-    if isinstance(first, Layer) and first.config.get("input_shape") is not None:
-        return Tensor((None, *first.config["input_shape"]), first.config.get("dtype"), "keras")
+    first = next(iter(Settings(model).get("layers") or []), None)
+    if isinstance(first, Layer) and Settings(first).get("input_shape") is not None:
+        return Tensor((None, *Settings(first)["input_shape"]), compute_dtype(first), "keras")
     return first if isinstance(first, Tensor) else None
 
 
 def _run_sequential(model: Layer, x: Fact, op: str, from_dataset: bool) -> Run:
     data = match_inputs(model, x, op)
-    if data is None:
+    if not data or not isinstance(data[0], Tensor):
         return Run(UNSEEN)
     x, declared = data[0], _declared_input(model)
-    children = [child for child in model.config["layers"] if not isinstance(child, Tensor)]
+    children = [child for child in Settings(model)["layers"] or [] if not isinstance(child, Tensor)]
     if declared is None:
         return _run_children(children, x)[0]
     check_numbers([x] if declared.dtype != "string" else [], op)
@@ -101,7 +106,7 @@ def _run_sequential(model: Layer, x: Fact, op: str, from_dataset: bool) -> Run:
         x = replace(with_rank(x, declared.rank), dtype=declared.dtype)
         run, _ = _run_children(children, x, rebuild=True)
         if run.outputs is UNSEEN and "outputs" in model.config:
-            return run._replace(outputs=_for_batch(model.config["outputs"], x, declared.shape[0]))
+            return run._replace(outputs=_for_batch(Settings(model)["outputs"], x, next(iter(declared.shape), None)))
         return run
     if mismatch.operands[0].axes or (x.rank == declared.rank + 1 and x.shape[-1] == 1):
         # A Sequential checks only the rank itself, so other sizes pass if its layers can take them.
@@ -126,7 +131,7 @@ def _run_children(children: list[Fact], x: Fact, *, rebuild: bool = False) -> tu
     warning, given = None, x
     built: list[Fact] = []
     for child in children:
-        if x is UNSEEN and isinstance(child, Layer) and (shape := child.config.get("built_for", [None])[0]):
+        if x is UNSEEN and isinstance(child, Layer) and (shape := Settings(child).get("built_for", [None])[0]):
             # The layer before has no rule, but this one remembers what it got from it.
             x = replace(on_backend(given).result((given.shape[0], *shape[1:])), dtype=None, name="input")
         if not isinstance(x, Tensor) or not isinstance(child, Layer):
@@ -156,17 +161,17 @@ def _call(model: Layer, inputs: Fact, *_: Fact, **__: Fact) -> Fact:
 
 
 def _compile(model: Layer, optimizer: Fact = None, loss: Fact = None, *_: Fact, **__: Fact) -> Layer:
-    return model if "compile" in model.config.get("own_steps", ()) else with_config(model, loss=loss)
+    return model if "compile" in Settings(model).get("own_steps", ()) else with_config(model, loss=loss)
 
 
 def _add(model: Layer, layer: Fact, **_: Fact) -> Fact:
     if model.kind != SEQUENTIAL:
         return UNSEEN
     config = {key: value for key, value in model.config.items() if key != "outputs"}
-    return _built(replace(model, config={**config, "layers": [*config["layers"], layer]}))
+    return _built(replace(model, config={**config, "layers": [*(Settings(model)["layers"] or []), layer]}))
 
 
-def _sequential(layers: Fact = None, *_: Fact, **__: Fact) -> Layer:
+def _sequential(layers: Sequence[Fact] | None = None, *_: Fact, **__: Fact) -> Layer:
     return _built(Layer(SEQUENTIAL, "keras", {"layers": list(layers or [])}))
 
 
@@ -181,10 +186,11 @@ def _functional(inputs: Fact, outputs: Fact, *_: Fact, **__: Fact) -> Layer:
     return Layer(FUNCTIONAL, "keras", {"inputs": inputs, "outputs": outputs})
 
 
-def _input(shape: Fact = None, batch_size: Fact = None, dtype: Fact = None, *_: Fact, **options: Fact) -> Tensor:
-    sizes = tuple(options.get("batch_shape") or (batch_size, *shape))
-    if not all(size is None or isinstance(size, int) for size in sizes):
-        raise TypeError("a size is not known")
+def _input(
+    shape: Sequence[Fact] | None = None, batch_size: Fact = None, dtype: Fact = None, *_: Fact, **options: Fact
+) -> Tensor:
+    given = options.get("batch_shape") if shape is None else (batch_size, *shape)
+    sizes = tuple(expect(given, Sequence[Count | None]))
     return Tensor(sizes, dtype or "float32", "keras")
 
 

@@ -90,7 +90,7 @@ FUNCTIONS: Table = {
             "cast": lambda x, dtype: elementwise.cast(x, dtype, KERAS),
             "array convert_to_tensor": lambda x, dtype=None: creation.array(x, dtype, KERAS),
             "convert_to_numpy": lambda x: replace(elementwise.same_values(x, KERAS), framework="numpy", device=None),
-            "shape": lambda x: x.shape,
+            "shape": lambda x: operand(x).shape,
             "zeros ones empty": lambda shape, dtype=None: creation.filled("zeros", shape, dtype, KERAS),
             "full": lambda shape, fill_value, dtype=None: creation.filled("full", shape, dtype, KERAS),
             "zeros_like ones_like": lambda x, dtype=None: creation.like(x, dtype, KERAS),

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from tfdebug.core.errors import ShapeError
 from tfdebug.core.facts import UNSEEN, Activation, Fact, Layer, Tensor
 from tfdebug.libraries.base import Table
 from tfdebug.libraries.keras.calls import KERAS, arriving, built_size, call_layer, compute_dtype, paths, with_config
+from tfdebug.libraries.settings import Settings
+from tfdebug.rules.axes import size_sum
+from tfdebug.rules.kinds import Positive, expect
 from tfdebug.rules.layers.attention import check_broadcast_mask, dot_product_attention, require_equal
 from tfdebug.rules.layers.dense import dense
 from tfdebug.rules.layers.recurrent import check_sequence, check_states
@@ -17,8 +21,8 @@ _GATES = {"LSTM": 4, "GRU": 3, "SimpleRNN": 1}
 
 
 def _recurrent(layer: Layer, sequences: Fact, initial_state: Fact = None, **_: Fact) -> Fact:
-    x, config, cell = arriving(layer, sequences), layer.config, layer.kind.rpartition(".")[2]
-    units, op = config["units"], cell.lower()
+    x, config, cell = arriving(layer, sequences), Settings(layer), layer.kind.rpartition(".")[2]
+    units, op = expect(config["units"], Positive), cell.lower()
     features = built_size(layer, x, -1) if "built_for" in config or x.rank == 3 else None
     kernel = layer_weight(layer, (features, units * _GATES[cell]), "kernel")
     try:
@@ -38,7 +42,7 @@ def _recurrent(layer: Layer, sequences: Fact, initial_state: Fact = None, **_: F
 
 
 def _bidirectional(layer: Layer, sequences: Fact, initial_state: Fact = None, **_: Fact) -> Fact:
-    config = layer.config
+    config = Settings(layer)
     built = {"built_for": config["built_for"]} if "built_for" in config else {}
     forward, backward = (
         call_layer(replace(with_config(inner, **built), name=layer.name), sequences)
@@ -46,9 +50,11 @@ def _bidirectional(layer: Layer, sequences: Fact, initial_state: Fact = None, **
     )
     ahead, *states = forward if isinstance(forward, tuple) else (forward,)
     behind, *more_states = backward if isinstance(backward, tuple) else (backward,)
+    if not isinstance(ahead, Tensor) or not isinstance(behind, Tensor):
+        return UNSEEN
     outputs = [ahead, behind] if config["merge_mode"] is None else [ahead]
     if config["merge_mode"] == "concat":
-        outputs = [ahead.result((*ahead.shape[:-1], ahead.shape[-1] + behind.shape[-1]))]
+        outputs = [ahead.result((*ahead.shape[:-1], size_sum([*ahead.shape[-1:], *behind.shape[-1:]])))]
     results = (*outputs, *states, *more_states)
     return results if len(results) > 1 else results[0]
 
@@ -59,7 +65,9 @@ def _time_distributed(layer: Layer, inputs: Fact, **_: Fact) -> Fact:
         raise rank_error(x, ["batch", "time", "features"], "time_distributed", layer_name(layer))
     batch, steps, *rest = x.shape
     one_step = replace(x, shape=(batch, *rest), name=f"{x.name}[:, 0]", activation=None, values=None)
-    result = call_layer(layer.config["layer"], one_step)
+    result = call_layer(Settings(layer)["layer"], one_step)
+    if not isinstance(result, Tensor):
+        return UNSEEN
     activation = result.activation
     if activation and activation.axis:
         activation = Activation(activation.name, activation.axis + 1)
@@ -68,15 +76,15 @@ def _time_distributed(layer: Layer, inputs: Fact, **_: Fact) -> Fact:
 
 def _multi_head(
     layer: Layer,
-    query: Fact,
-    value: Fact,
-    key: Fact = None,
+    query: Tensor,
+    value: Tensor,
+    key: Tensor | None = None,
     *,
     attention_mask: Fact = None,
     return_attention_scores: bool = False,
     **_: Fact,
 ) -> Fact:
-    config = layer.config
+    config = Settings(layer)
     given = {"query": query, "value": value, "key": value if key is None else key}
     query, value, key = (arriving(layer, x.called(name)) for name, x in given.items())
     if {query.rank, value.rank, key.rank} != {3}:
@@ -95,12 +103,14 @@ def _multi_head(
     if isinstance(attention_mask, Tensor) and attention_mask.rank in (2, 3):
         mask = replace(attention_mask, dtype="bool")
         check_broadcast_mask(mask, (scores[0], *scores[2:]), "batch, queries, keys")
-    features = config.get("output_shape") or query.shape[-1:]
-    output = query.result((*query.shape[:2], *(features if isinstance(features, list | tuple) else [features])))
+    last = config.get("output_shape") or query.shape[-1:]
+    output = query.result((*query.shape[:2], *(last if isinstance(last, list | tuple) else [last])))
     return (output, query.result(scores)) if return_attention_scores else output
 
 
-def _attention(layer: Layer, inputs: Fact, *, return_attention_scores: bool = False, **_: Fact) -> Fact:
+def _attention(layer: Layer, inputs: Sequence[Tensor], *, return_attention_scores: bool = False, **_: Fact) -> Fact:
+    if len(inputs) not in (2, 3):
+        return UNSEEN
     query, value, key = (arriving(layer, x) for x in (*inputs[:2], inputs[-1]))
     if return_attention_scores or {query.rank, value.rank, key.rank} != {3}:
         return UNSEEN

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
-from tfdebug.core.errors import ShapeError
+from tfdebug.core.errors import NoVerdict, ShapeError
 from tfdebug.core.facts import Fact, Layer, Tensor
 from tfdebug.core.report import Finding, Kind
 from tfdebug.libraries.base import Rule, Table
 from tfdebug.libraries.keras.calls import KERAS, activated, arriving, built_size, compute_dtype, paths
+from tfdebug.libraries.settings import Settings
 from tfdebug.rules.axes import name_axes
+from tfdebug.rules.kinds import Count, Positive, expect
 from tfdebug.rules.layers import pooling
 from tfdebug.rules.layers.conv import conv, conv_transpose
 from tfdebug.rules.layers.weights import layer_name, layer_weight
@@ -28,11 +30,11 @@ from tfdebug.rules.layers.windows import (
 
 
 def _layout(layer: Layer) -> str:
-    return CHANNELS_FIRST if layer.config.get("data_format") == "channels_first" else CHANNELS_LAST
+    return CHANNELS_FIRST if Settings(layer).get("data_format") == "channels_first" else CHANNELS_LAST
 
 
 def _window(layer: Layer) -> Window:
-    config = layer.config
+    config = Settings(layer)
     return Window(config["strides"] or config["pool_size"], config["padding"], config.get("dilation_rate", 1))
 
 
@@ -42,10 +44,10 @@ def _channels(layer: Layer, x: Tensor) -> int | None:
 
 def _conv(spatial: int, layer: Layer, inputs: Fact, **_: Fact) -> Fact:
     """Depthwise and separable ones too, which differ only in the number of output channels."""
-    x, config = arriving(layer, inputs), layer.config
-    channels, groups = _channels(layer, x), config.get("groups", 1)
+    x, config = arriving(layer, inputs), Settings(layer)
+    channels, groups = _channels(layer, x), expect(config.get("groups", 1), Positive)
     if channels and channels % groups:
-        raise ValueError("the channels do not divide into the groups")
+        raise NoVerdict("the channels do not divide into the groups")
     filters = config.get("filters") or (channels and channels * config["depth_multiplier"])
     inner = channels if groups == 1 else channels and channels // groups
     kernel = layer_weight(layer, (*per_axis(config["kernel_size"], spatial), inner, filters), "kernel")
@@ -54,7 +56,7 @@ def _conv(spatial: int, layer: Layer, inputs: Fact, **_: Fact) -> Fact:
 
 
 def _conv_transpose(spatial: int, layer: Layer, inputs: Fact, **_: Fact) -> Fact:
-    x, config = arriving(layer, inputs), layer.config
+    x, config = arriving(layer, inputs), Settings(layer)
     shape = (*per_axis(config["kernel_size"], spatial), config["filters"], _channels(layer, x))
     kernel, extra = layer_weight(layer, shape, "kernel"), config.get("output_padding")
     result = conv_transpose(
@@ -65,23 +67,23 @@ def _conv_transpose(spatial: int, layer: Layer, inputs: Fact, **_: Fact) -> Fact
 
 def _pool(spatial: int, layer: Layer, inputs: Fact, **_: Fact) -> Tensor:
     x = arriving(layer, inputs)
-    return pooling.pool(x, layer.config["pool_size"], _window(layer), KERAS, spatial=spatial, layout=_layout(layer))
+    return pooling.pool(x, Settings(layer)["pool_size"], _window(layer), KERAS, spatial=spatial, layout=_layout(layer))
 
 
 def _global_pool(spatial: int, layer: Layer, inputs: Fact, **_: Fact) -> Tensor:
-    x, keepdims = arriving(layer, inputs), layer.config["keepdims"]
+    x, keepdims = arriving(layer, inputs), Settings(layer)["keepdims"]
     return pooling.global_pool(x, KERAS, spatial=spatial, layout=_layout(layer), keepdims=keepdims)
 
 
 def _up_sample(spatial: int, layer: Layer, inputs: Fact, **_: Fact) -> Tensor:
     x = arriving(layer, inputs)
-    return pooling.resize(x, KERAS, spatial=spatial, scale=layer.config["size"], layout=_layout(layer))
+    return pooling.resize(x, KERAS, spatial=spatial, scale=Settings(layer)["size"], layout=_layout(layer))
 
 
 def _resize(layer: Layer, inputs: Fact, **_: Fact) -> Tensor:
     x = arriving(layer, inputs)
     layout = _layout(layer).replace("N", "") if x.rank == 3 else _layout(layer)
-    size = (layer.config["height"], layer.config["width"])
+    size = (Settings(layer)["height"], Settings(layer)["width"])
     return pooling.resize(x.result(dtype=compute_dtype(layer)), KERAS, spatial=2, size=size, layout=layout)
 
 
@@ -89,10 +91,10 @@ def _borders(setting: str, spatial: int, layer: Layer, inputs: Fact, **_: Fact) 
     """Zero padding or cropping, by the name of its setting."""
     x, op = arriving(layer, inputs), "pad" if setting == "padding" else "crop"
     axes = spatial_axes(fit_layout(x, spell(_layout(layer), spatial), op, KERAS))
-    amounts = [layer.config[setting]] if spatial == 1 else per_axis(layer.config[setting], spatial)
+    amounts = [Settings(layer)[setting]] if spatial == 1 else per_axis(Settings(layer)[setting], spatial)
     sizes = []
     for axis, amount in zip(axes, amounts, strict=True):
-        (before, after), size = per_axis(amount, 2), x.shape[axis]
+        (before, after), size = expect(per_axis(amount, 2), Sequence[Count]), x.shape[axis]
         sizes.append(None if size is None else size + before + after if op == "pad" else size - before - after)
     if empty := [axis for axis, size in zip(axes, sizes, strict=True) if size is not None and size < 1]:
         summary = f"`{layer_name(layer)}` leaves nothing of `{x.name}` on {name_axes(empty)}"

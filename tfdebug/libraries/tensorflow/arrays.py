@@ -16,6 +16,7 @@ from tfdebug.rules.arrays.concat import concat, stack
 from tfdebug.rules.arrays.gather_nd import gather_nd, scatter_nd
 from tfdebug.rules.axes import name_axes
 from tfdebug.rules.dialects import Dialect
+from tfdebug.rules.kinds import Count
 
 
 def own(x: Fact) -> Tensor:
@@ -66,7 +67,7 @@ def _one_hot(
     return replace(result, dtype=options.get("dtype") or ("float32" if plain else None))
 
 
-def _boolean_mask(tensor: Fact, mask: Fact, axis: Fact = None, **_: Fact) -> Fact:
+def _boolean_mask(tensor: Fact, mask: Fact, axis: Count | None = None, **_: Fact) -> Fact:
     selector = operand(mask, "mask")
     if selector.dtype != "bool" or not selector.rank:
         return UNSEEN
@@ -79,6 +80,8 @@ def _boolean_mask(tensor: Fact, mask: Fact, axis: Fact = None, **_: Fact) -> Fac
 def _slice(input_: Fact, begin: Fact, size: Fact, name: Fact = None) -> Fact:
     """Unlike Python's slices, it refuses to run past the end."""
     x, starts, lengths = own(input_), as_shape(begin, "slice"), as_shape(size, "slice")
+    if not x.rank == len(starts) == len(lengths):
+        return UNSEEN
     shape, past = [], []
     for axis, (have, start, length) in enumerate(zip(x.shape, starts, lengths, strict=True)):
         room = None if have is None or start is None else have - start
@@ -156,7 +159,7 @@ _ROWS: Table = {
     "random.normal random.uniform random.truncated_normal": _random,
     "random.shuffle": lambda value, *_, **__: own(value).result(),
     "random.categorical": lambda logits, num_samples, dtype=None, **_: own(logits).result(
-        (own(logits).shape[0], *as_shape([num_samples], "categorical")), dtype or "int64"
+        (*own(logits).shape[:1], *as_shape([num_samples], "categorical")), dtype or "int64"
     ),
 }
 

@@ -7,10 +7,13 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+from tfdebug.core.errors import NoVerdict
 from tfdebug.core.facts import UNSEEN, Fact, Layer, Opaque, Tensor
 from tfdebug.libraries.base import Describe, Table
+from tfdebug.libraries.settings import Settings
 from tfdebug.libraries.tensorflow.arrays import own
 from tfdebug.rules.data.model_data import check_samples, leaves
+from tfdebug.rules.kinds import expect
 
 DATASET = "tensorflow.data.Dataset"
 
@@ -44,7 +47,7 @@ def _each(change: Callable[[Fact], Fact], element: Fact) -> Fact:
 
 def _one_row(x: Tensor) -> Tensor:
     if not x.rank:
-        raise ValueError("a single number has no rows")
+        raise NoVerdict("a single number has no rows")
     return x.result(x.shape[1:])
 
 
@@ -56,12 +59,12 @@ def _from_tensor_slices(tensors: Fact, name: Fact = None) -> Layer:
 
 def _batch(dataset: Layer, batch_size: Fact, drop_remainder: Fact = False, *_: Fact, **__: Fact) -> Layer:
     size = batch_size if drop_remainder is True and isinstance(batch_size, int) else None
-    return _dataset(_each(lambda x: x.result((size, *x.shape)), dataset.config["element"]))
+    return _dataset(_each(lambda x: x.result((size, *x.shape)), Settings(dataset)["element"]))
 
 
 def _zip(*datasets: Fact, **options: Fact) -> Layer:
     given = options.get("datasets") or (datasets[0] if len(datasets) == 1 else datasets)
-    return _dataset(_each(lambda dataset: dataset.config["element"], given))
+    return _dataset(_each(lambda dataset: Settings(expect(dataset, Layer))["element"], given))
 
 
 FUNCTIONS: Table = {
@@ -74,9 +77,9 @@ LAYERS: Table = {DATASET: lambda *_, **__: UNSEEN}
 
 METHODS: Table = {
     "batch": _batch,
-    "unbatch": lambda dataset, name=None: _dataset(_each(_one_row, dataset.config["element"])),
+    "unbatch": lambda dataset, name=None: _dataset(_each(_one_row, Settings(dataset)["element"])),
     "shuffle prefetch repeat take skip cache filter shard with_options": lambda dataset, *_, **__: _dataset(
-        dataset.config["element"]
+        Settings(dataset)["element"]
     ),
-    "__iter__": lambda dataset: _each(lambda x: replace(x, name=""), dataset.config["element"]),
+    "__iter__": lambda dataset: _each(lambda x: replace(x, name=""), Settings(dataset)["element"]),
 }

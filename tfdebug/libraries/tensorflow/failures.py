@@ -71,7 +71,8 @@ def _unequal_elements(spec: Any, text: str) -> Finding | None:
     finding.operands.reverse()
     one, another = finding.operands
     one.name, another.name = "one element", "another"
-    finding.op, finding.details = "batch", {}
+    finding.op = "batch"
+    finding.restate(None)
     finding.summary = f"one element of a batch has shape {one.shape}, but another has {another.shape}"
     finding.notes.append("TensorFlow does not say which elements they are, and the dataset was not read again.")
     finding.advice = ["Use `padded_batch` for sequences, or resize each element in a `map` before `batch`."]

@@ -11,6 +11,7 @@ from tfdebug.libraries.tensorflow.arrays import own
 from tfdebug.libraries.tensorflow.paths import TF, under
 from tfdebug.rules.arguments import as_shape, operand
 from tfdebug.rules.arrays import elementwise, reduce
+from tfdebug.rules.kinds import checked
 from tfdebug.rules.layers import activations, norms, pooling
 from tfdebug.rules.layers.conv import conv
 from tfdebug.rules.layers.weights import check_like_weight
@@ -18,6 +19,7 @@ from tfdebug.rules.layers.windows import CHANNELS_FIRST, CHANNELS_LAST, Window
 from tfdebug.rules.losses.apply import apply_loss
 
 
+@checked
 def _layout(data_format: str | None) -> str:
     return CHANNELS_FIRST if (data_format or "").startswith("NC") else CHANNELS_LAST
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import wraps
 
-from tfdebug.core.facts import Fact, Layer
+from tfdebug.core.facts import UNSEEN, Fact, Layer, Tensor
 from tfdebug.libraries.base import Framework, Op, Rule, Table
 from tfdebug.libraries.operators import operator_rows
 from tfdebug.libraries.torch import arithmetic, creation, data, layers, losses, norms, sequences, shapes, spatial
@@ -14,6 +14,7 @@ from tfdebug.libraries.torch.failures import from_frame
 from tfdebug.libraries.torch.snapshots import describe_layer
 from tfdebug.libraries.torch.tensors import describe_tensor, tensor_values
 from tfdebug.rules.dialects import Dialect
+from tfdebug.rules.kinds import bind
 from tfdebug.rules.layers.weights import require_tensor
 
 _NUMPY_KEYWORDS = {"axis": "dim", "keepdims": "keepdim"}
@@ -26,7 +27,7 @@ def _wrapped(table: Table, wrap: Callable[[Rule], Rule]) -> Table:
 def _with_numpy_keywords(rule: Rule) -> Rule:
     @wraps(rule)
     def row(*args: Fact, **keywords: Fact) -> Fact:
-        return rule(*args, **{_NUMPY_KEYWORDS.get(name, name): value for name, value in keywords.items()})
+        return bind(rule, args, {_NUMPY_KEYWORDS.get(name, name): value for name, value in keywords.items()})
 
     return row
 
@@ -34,8 +35,9 @@ def _with_numpy_keywords(rule: Rule) -> Rule:
 def _of_one_tensor(rule: Rule) -> Rule:
     @wraps(rule)
     def row(layer: Layer, *args: Fact, **keywords: Fact) -> Fact:
-        require_tensor(next(iter((*args, *keywords.values()))), layer)
-        return rule(layer, *args, **keywords)
+        input = next(iter((*args, *keywords.values())), UNSEEN)
+        require_tensor(input, layer)
+        return bind(rule, (layer, *args), keywords) if isinstance(input, Tensor) else UNSEEN
 
     return row
 

@@ -7,11 +7,13 @@ from functools import partial
 
 from tfdebug.core.facts import UNSEEN, Fact, Tensor
 from tfdebug.libraries.base import Rule, Table
+from tfdebug.rules.arguments import spread
 from tfdebug.rules.arrays import elementwise, linalg, matmul, reduce
 from tfdebug.rules.arrays.broadcast import broadcast_all, require_fit
 from tfdebug.rules.arrays.einsum import einsum
 from tfdebug.rules.dialects import Dialect
-from tfdebug.rules.dtypes import Returns, require_float
+from tfdebug.rules.dtypes import Returns, require_float, stored_dtype
+from tfdebug.rules.kinds import checked
 from tfdebug.rules.layers import activations
 
 TORCH = Dialect.TORCH
@@ -65,10 +67,11 @@ def _log(input: Tensor) -> Tensor:
     return elementwise.logarithm(input, TORCH)
 
 
+@checked
 def softmax(input: Tensor, dim: int | None = None, dtype: Fact = None, *, log: bool = False) -> Tensor:
     if dim is None:
         dim = 0 if input.rank in (0, 1, 3) else 1
-    input = input if dtype is None else replace(input, dtype=dtype)
+    input = input if dtype is None else replace(input, dtype=stored_dtype(dtype, TORCH))
     require_float("softmax", input, TORCH)
     return activations.softmax(input, dim, log=log)
 
@@ -135,12 +138,13 @@ def _compares_all(input: Tensor, other: Tensor, *_: Fact, **__: Fact) -> Fact:
     return UNSEEN
 
 
+@checked
 def _clamp(input: Tensor, min: Fact = None, max: Fact = None) -> Tensor:
     return elementwise.clip(input, min, max, TORCH)
 
 
 def _einsum(equation: str, *operands: Fact) -> Tensor:
-    return einsum(equation, operands[0] if isinstance(operands[0], list | tuple) else operands, TORCH)
+    return einsum(equation, spread(operands), TORCH)
 
 
 def _three(op: str) -> Rule:

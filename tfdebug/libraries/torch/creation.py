@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from tfdebug.core.facts import UNSEEN, Fact, Opaque, Tensor
 from tfdebug.libraries.base import Rule, Table
-from tfdebug.rules.arguments import packed
+from tfdebug.rules.arguments import operand, packed, spread
 from tfdebug.rules.arrays import creation, exports
 from tfdebug.rules.arrays.elementwise import cast, same_values
 from tfdebug.rules.dialects import Dialect
@@ -81,7 +81,7 @@ def _new(input: Tensor, *sizes: Fact, size: Fact = None, dtype: Fact = None, dev
 
 
 def _randint(*bounds: Fact, size: Fact = None, dtype: Fact = None, device: Fact = None, **_: Fact) -> Tensor:
-    return _full(bounds[-1] if size is None else size, 0, dtype=dtype, device=device)
+    return _full(bounds[-1] if bounds and size is None else size, 0, dtype=dtype, device=device)
 
 
 def _arange(start: Fact = 0, end: Fact = None, step: Fact = 1, *, dtype: Fact = None, device: Fact = None) -> Tensor:
@@ -134,7 +134,7 @@ def _backward(input: Tensor, gradient: Fact = None, *_: Fact, **__: Fact) -> Fac
 
 
 SHARED: Table = {
-    "bernoulli": lambda input, *_, **__: input.result(),
+    "bernoulli": lambda input, *_, **__: operand(input).result(),
     "multinomial": _multinomial,
     "diag": lambda input, diagonal=0: creation.diag(input, diagonal, TORCH),
 }
@@ -158,9 +158,7 @@ FUNCTIONS: Table = {
     "torch.normal": _normal,
     "torch.tensor torch.as_tensor": _tensor,
     "torch.from_numpy": lambda ndarray: _tensor(ndarray, device="cpu"),
-    "torch.meshgrid": lambda *tensors, indexing="ij": creation.meshgrid(
-        tensors[0] if isinstance(tensors[0], list | tuple) else tensors, indexing, TORCH
-    ),
+    "torch.meshgrid": lambda *tensors, indexing="ij": creation.meshgrid(spread(tensors), indexing, TORCH),
     "torch.nn.Parameter torch.autograd.Variable": lambda data, *_, **__: same_values(data, TORCH),
 }
 

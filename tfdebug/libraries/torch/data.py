@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from tfdebug.core.errors import NoVerdict
 from tfdebug.core.facts import UNSEEN, Fact, Layer, Tensor
 from tfdebug.libraries.base import Table
+from tfdebug.libraries.settings import Settings
 from tfdebug.rules.data.collation import check_sample_counts
 
 _TENSOR_DATASET = "torch.utils.data.TensorDataset"
@@ -12,25 +14,27 @@ _LOADER = "torch.utils.data.DataLoader"
 
 
 def _tensor_dataset(*tensors: Tensor) -> Layer:
-    if all(tensor.framework == "torch" for tensor in tensors):
+    if tensors and all(tensor.framework == "torch" and tensor.rank for tensor in tensors):
         check_sample_counts(tensors, "TensorDataset")
     return Layer(_TENSOR_DATASET, "torch", {"tensors": tensors})
 
 
 def first_batch(loader: Layer) -> Fact:
-    if loader.kind != _LOADER or loader.config.get("collate_fn") or loader.config.get("batch_sampler"):
+    if loader.kind != _LOADER or Settings(loader).get("collate_fn") or Settings(loader).get("batch_sampler"):
         return UNSEEN
-    return _batch(loader.config["dataset"], loader.config["batch_size"])
+    return _batch(Settings(loader)["dataset"], Settings(loader)["batch_size"])
 
 
 def _batch(dataset: Fact, size: int) -> Fact:
-    if isinstance(dataset, Tensor):
+    if isinstance(dataset, Tensor) and dataset.rank:
         return Tensor(
             (_at_most(size, dataset.shape[0]), *dataset.shape[1:]), dataset.dtype, "torch", dataset.device or "cpu"
         )
+    if not isinstance(dataset, Layer):
+        raise NoVerdict("the dataset was not seen")
     if dataset.kind == _SUBSET:
-        return _batch(dataset.config["dataset"], _at_most(size, dataset.config["length"]))
-    return [_batch(tensor, size) for tensor in dataset.config["tensors"]]
+        return _batch(Settings(dataset)["dataset"], _at_most(size, Settings(dataset)["length"]))
+    return [_batch(tensor, size) for tensor in Settings(dataset)["tensors"]]
 
 
 def _at_most(size: int, length: int | None) -> int:

@@ -10,6 +10,7 @@ from types import CodeType, FrameType
 from typing import Any
 
 from tfdebug.core.report import Finding, Shape
+from tfdebug.core.violations import OddSample
 from tfdebug.libraries.describe import describe
 from tfdebug.libraries.torch.tensors import describe_tensor
 from tfdebug.rules.data.checkpoints import compare_checkpoint, nested_checkpoint
@@ -87,7 +88,8 @@ def _batch(frame: FrameType) -> Finding | None:
     finding = odd_sample(
         [describe(sample) for sample in samples], indices if len(indices or ()) == len(samples) else None
     )
-    if finding is not None and (index := finding.details["sample"]) is not None and type(dataset) is data.Subset:
+    odd = finding and finding.violated(OddSample)
+    if finding and odd and (index := odd.sample) is not None and type(dataset) is data.Subset:
         while type(dataset) is data.Subset and (chosen := _integers(dataset.indices)):
             dataset, index = dataset.dataset, chosen[index]
         if type(dataset) is not data.Subset:

@@ -10,8 +10,10 @@ from tfdebug.core.facts import UNSEEN, Fact, Layer, Tensor
 from tfdebug.core.report import Kind
 from tfdebug.libraries import registry
 from tfdebug.libraries.base import Op, Rule, Table
+from tfdebug.libraries.settings import Settings
 from tfdebug.libraries.torch.arithmetic import softmax
 from tfdebug.libraries.torch.creation import DTYPE_OF_METHOD, destination
+from tfdebug.rules.arguments import operand
 from tfdebug.rules.arrays import gather, reduce, repeat, reshape, split
 from tfdebug.rules.arrays.elementwise import same_values
 from tfdebug.rules.dialects import Dialect
@@ -40,21 +42,23 @@ def _paths(module: str, names: str) -> str:
 
 
 def _linear(layer: Layer, input: Tensor) -> Tensor:
-    return dense.dense(input, layer_weight(layer, (layer.config["out_features"], layer.config["in_features"])), TORCH)
+    return dense.dense(
+        input, layer_weight(layer, (Settings(layer)["out_features"], Settings(layer)["in_features"])), TORCH
+    )
 
 
 def _bilinear(layer: Layer, input1: Tensor, input2: Tensor) -> Tensor:
-    shape = [layer.config[f"{side}_features"] for side in ("out", "in1", "in2")]
+    shape = [Settings(layer)[f"{side}_features"] for side in ("out", "in1", "in2")]
     return dense.bilinear(input1, input2, layer_weight(layer, shape), TORCH)
 
 
 def _embedding(layer: Layer, input: Tensor) -> Tensor:
-    table = layer_weight(layer, (layer.config["num_embeddings"], layer.config["embedding_dim"]))
+    table = layer_weight(layer, (Settings(layer)["num_embeddings"], Settings(layer)["embedding_dim"]))
     return gather.embedding(table, input, TORCH)
 
 
 def _prelu(layer: Layer, input: Tensor) -> Fact:
-    slopes = layer.config["num_parameters"]
+    slopes = Settings(layer)["num_parameters"]
     if slopes == 1:
         return input.result()
     return norms.channel_norm(input, layer_weight(layer, (slopes,)), TORCH, op="prelu")
@@ -69,18 +73,18 @@ def _functional_softmax(log: bool) -> Rule:
 
 
 def _pad(layer: Layer, input: Tensor) -> Tensor:
-    widths = layer.config["padding"]
+    widths = Settings(layer)["padding"]
     return repeat.pad_from_last(input, (widths,) * 2 * int(layer.kind[-2]) if isinstance(widths, int) else widths)
 
 
 def _call(layer: Layer, *args: Fact, **kwargs: Fact) -> Fact:
     row = registry.rows("torch", "layers").get(layer.kind)
-    return UNSEEN if row is None else row.rule(layer, *args, **kwargs)
+    return UNSEEN if row is None else row.apply((layer, *args), kwargs)
 
 
 def _through(layer: Layer, input: Fact, *, check_dtypes: bool) -> Fact:
-    children, owner = layer.config["args"], layer_name(layer)
-    attributes = layer.config.get("attributes", {})
+    children, owner = Settings(layer)["args"], layer_name(layer)
+    attributes = Settings(layer).get("attributes", {})
     for position, child in enumerate(children):
         if not isinstance(child, Layer):
             return UNSEEN
@@ -123,7 +127,7 @@ def _changed(layer: Layer, changes: dict[str, Fact], change_child: Rule) -> Laye
 
 
 FUNCTIONS: Table = {
-    _paths("torch.nn.functional", _ELEMENTWISE_FUNCTIONS): lambda input, *_, **__: input.result(),
+    _paths("torch.nn.functional", _ELEMENTWISE_FUNCTIONS): lambda input, *_, **__: operand(input).result(),
     _paths("torch.nn.functional", _DROPOUT_FUNCTIONS): lambda input, *_, **__: same_values(input, TORCH),
     "torch.nn.functional.linear": lambda input, weight, bias=None: dense.dense(input, weight, TORCH),
     "torch.bilinear": lambda input1, input2, weight, bias=None: dense.bilinear(input1, input2, weight, TORCH),
@@ -146,15 +150,15 @@ OF_ONE_TENSOR: Table = {
     "torch.nn.Linear": _linear,
     "torch.nn.Embedding": Op(_embedding, reads_values=True),
     "torch.nn.PReLU": _prelu,
-    "torch.nn.GLU": lambda layer, input: _glu(input, layer.config["dim"]),
+    "torch.nn.GLU": lambda layer, input: _glu(input, Settings(layer)["dim"]),
     "torch.nn.Sigmoid": lambda layer, input: activations.sigmoid(input),
-    "torch.nn.Softmax": lambda layer, input: softmax(input, layer.config["dim"]),
-    "torch.nn.LogSoftmax": lambda layer, input: softmax(input, layer.config["dim"], log=True),
+    "torch.nn.Softmax": lambda layer, input: softmax(input, Settings(layer)["dim"]),
+    "torch.nn.LogSoftmax": lambda layer, input: softmax(input, Settings(layer)["dim"], log=True),
     "torch.nn.Flatten": lambda layer, input: reshape.flatten(
-        input, TORCH, layer.config["start_dim"], layer.config["end_dim"]
+        input, TORCH, Settings(layer)["start_dim"], Settings(layer)["end_dim"]
     ),
     "torch.nn.Unflatten": lambda layer, input: reshape.unflatten(
-        input, layer.config["dim"], layer.config["unflattened_size"], TORCH
+        input, Settings(layer)["dim"], Settings(layer)["unflattened_size"], TORCH
     ),
 }
 

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from tfdebug.core.facts import UNSEEN, Fact, Layer, Tensor
 from tfdebug.libraries.base import Op, Rule, Table
+from tfdebug.libraries.settings import Settings
 from tfdebug.rules.arrays.broadcast import broadcast_shape
 from tfdebug.rules.arrays.tensor_lists import same_rank
 from tfdebug.rules.devices import check_same_device
 from tfdebug.rules.dialects import Dialect
+from tfdebug.rules.kinds import checked
 from tfdebug.rules.losses.apply import apply_loss
 from tfdebug.rules.losses.catalog import Target, find_loss
 
@@ -44,12 +46,13 @@ def _options(parameters: str, args: tuple[Fact, ...], keywords: dict[str, Fact])
     return options
 
 
+@checked
 def _apply(name: str, input: Tensor, target: Tensor, options: dict[str, Fact]) -> Fact:
     if input.framework != "torch" or target.framework != "torch":
         return UNSEEN
     input, target = input.called("input"), target.called("target")
     result = apply_loss(name, target, input, TORCH, **options)
-    weights = [weight.called(key) for key in ("weight", "pos_weight") if (weight := options.get(key)) is not None]
+    weights = [weight.called(key) for key in ("weight", "pos_weight") if isinstance(weight := options.get(key), Tensor)]
     if name.startswith("binary"):
         broadcast_shape(name, [input, *weights])
     check_same_device([input, target, *weights], name, TORCH, host_scalars=True)
@@ -62,7 +65,7 @@ def _function(name: str, parameters: str) -> Rule:
 
 def _settings(layer: Layer) -> dict[str, Fact]:
     names = ("reduction", "weight", "pos_weight", "ignore_index", "log_target")
-    return {name: layer.config[name] for name in names if name in layer.config}
+    return {name: Settings(layer)[name] for name in names if name in layer.config}
 
 
 def _class(name: str) -> Rule:
@@ -77,16 +80,18 @@ def _row(name: str, rule: Rule) -> Op:
 def _together(name: str, tensors: dict[str, Tensor]) -> Tensor:
     """Inputs that are compared with each other: of one rank, and broadcast."""
     parts = [tensor.called(parameter) for parameter, tensor in tensors.items()]
-    same_rank(parts, name, {})
+    same_rank(parts, name)
     check_same_device(parts, name, TORCH)
     return parts[0].result(broadcast_shape(name, parts))
 
 
+@checked
 def _margin_ranking(input1: Tensor, input2: Tensor, target: Tensor, *args: Fact, **keywords: Fact) -> Tensor:
     terms = _together("margin_ranking_loss", {"input1": input1, "input2": input2, "target": target})
     return _reduced(terms, _options(f"margin {_REDUCTION}", args, keywords))
 
 
+@checked
 def _cosine_embedding(input1: Tensor, input2: Tensor, target: Tensor, *args: Fact, **keywords: Fact) -> Fact:
     name = "cosine_embedding_loss"
     pairs = _together(name, {"input1": input1, "input2": input2})
@@ -97,6 +102,7 @@ def _cosine_embedding(input1: Tensor, input2: Tensor, target: Tensor, *args: Fac
     return _apply(name, input1, target, options)
 
 
+@checked
 def _triplet(anchor: Tensor, positive: Tensor, negative: Tensor, *args: Fact, **keywords: Fact) -> Fact:
     if keywords.get("distance_function") is not None:
         return UNSEEN

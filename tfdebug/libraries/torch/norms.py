@@ -7,6 +7,7 @@ from functools import partial
 
 from tfdebug.core.facts import Fact, Layer, Tensor
 from tfdebug.libraries.base import Rule, Table
+from tfdebug.libraries.settings import Settings
 from tfdebug.rules.arguments import as_shape
 from tfdebug.rules.dialects import Dialect
 from tfdebug.rules.layers import norms
@@ -46,18 +47,18 @@ def _batch_norm(
 
 
 def _channel_stats(layer: Layer) -> Tensor | None:
-    config = layer.config
+    config = Settings(layer)
     stored = "running_mean" if config["track_running_stats"] else "weight" if config["affine"] else None
     return None if stored is None else layer_weight(layer, (config["num_features"],), stored)
 
 
 def _uses_own_stats(layer: Layer) -> bool:
     """Whether it takes the mean and variance from its input."""
-    return bool(layer.config.get("training", True) or not layer.config["track_running_stats"])
+    return bool(Settings(layer).get("training", True) or not Settings(layer)["track_running_stats"])
 
 
 def _batch_norm_layer(spatial: int, layer: Layer, input: Tensor) -> Tensor:
-    input, config, stats = input.called("input"), layer.config, _channel_stats(layer)
+    input, config, stats = input.called("input"), Settings(layer), _channel_stats(layer)
     if input.rank != spatial + 2 and (spatial, input.rank) != (1, 2):
         layout = spell(CHANNELS_FIRST, spatial if input.rank > 1 or spatial > 1 else 0)
         shape = (None, config["num_features"], *[None] * (len(layout) - 2))
@@ -97,7 +98,7 @@ def _group_norm(
 
 
 def _group_norm_layer(layer: Layer, input: Tensor) -> Tensor:
-    config = layer.config
+    config = Settings(layer)
     weight = layer_weight(layer, (config["num_channels"],)) if config["affine"] else None
     return _group_norm(input, config["num_groups"], weight)
 
@@ -114,7 +115,7 @@ def _layer_norm(op: str) -> Rule:
 
 
 def _layer_norm_layer(op: str, layer: Layer, input: Tensor) -> Fact:
-    shape = as_shape(layer.config["normalized_shape"], op)
+    shape = as_shape(Settings(layer)["normalized_shape"], op)
     return _layer_norm(op)(input, shape, layer_weight(layer, shape))
 
 

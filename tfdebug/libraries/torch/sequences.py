@@ -5,11 +5,14 @@ from __future__ import annotations
 from dataclasses import replace
 from functools import partial
 
+from tfdebug.core.errors import NoVerdict
 from tfdebug.core.facts import UNSEEN, Fact, Layer, Tensor
 from tfdebug.core.report import Shape
 from tfdebug.libraries.base import Table
+from tfdebug.libraries.settings import Settings
 from tfdebug.rules.axes import size_product
 from tfdebug.rules.dialects import Dialect
+from tfdebug.rules.kinds import checked
 from tfdebug.rules.layers import attention, recurrent
 from tfdebug.rules.layers.weights import layer_name, layer_weight
 
@@ -19,7 +22,7 @@ _GATES = {"rnn": 1, "gru": 3, "lstm": 4}
 
 
 def _input_weight(op: str, layer: Layer, attribute: str) -> Tensor:
-    return layer_weight(layer, (layer.config["hidden_size"] * _GATES[op], layer.config["input_size"]), attribute)
+    return layer_weight(layer, (Settings(layer)["hidden_size"] * _GATES[op], Settings(layer)["input_size"]), attribute)
 
 
 def _final_state(input: Tensor, shapes: list[Shape]) -> Fact:
@@ -28,7 +31,7 @@ def _final_state(input: Tensor, shapes: list[Shape]) -> Fact:
 
 
 def _recurrent(op: str, layer: Layer, input: Tensor, hx: Fact = None) -> Fact:
-    config = layer.config
+    config = Settings(layer)
     order = ["batch", "time", "features"] if config["batch_first"] else ["time", "batch", "features"]
     names = recurrent.check_sequence(input, _input_weight(op, layer, "weight_ih_l0"), order, TORCH, op)
     batch = {"batch": input.shape[names.index("batch")]} if "batch" in names else {}
@@ -42,19 +45,20 @@ def _recurrent(op: str, layer: Layer, input: Tensor, hx: Fact = None) -> Fact:
 
 def _cell(op: str, layer: Layer, input: Tensor, hx: Fact = None) -> Fact:
     names = recurrent.check_sequence(input, _input_weight(op, layer, "weight_ih"), ["batch", "features"], TORCH, op)
-    shapes: list[Shape] = [(*input.shape[:-1], layer.config["hidden_size"])] * (2 if op == "lstm" else 1)
+    shapes: list[Shape] = [(*input.shape[:-1], Settings(layer)["hidden_size"])] * (2 if op == "lstm" else 1)
     recurrent.check_states(hx, shapes, [*names[:-1], "hidden size"], input, TORCH, op)
     return _final_state(input, shapes)
 
 
 def _projections(layer: Layer) -> list[Tensor]:
-    width = layer.config["embed_dim"]
-    widths = {"q": width, "k": layer.config.get("kdim") or width, "v": layer.config.get("vdim") or width}
+    width = Settings(layer)["embed_dim"]
+    widths = {"q": width, "k": Settings(layer).get("kdim") or width, "v": Settings(layer).get("vdim") or width}
     if all(size == width for size in widths.values()):
         return [layer_weight(layer, (width * 3, width), "in_proj_weight")] * 3
     return [layer_weight(layer, (width, size), f"{letter}_proj_weight") for letter, size in widths.items()]
 
 
+@checked
 def _multihead_attention(
     layer: Layer,
     query: Tensor,
@@ -66,7 +70,7 @@ def _multihead_attention(
     average_attn_weights: bool = True,
     is_causal: bool | None = False,
 ) -> Fact:
-    config, heads = layer.config, layer.config["num_heads"]
+    config, heads = Settings(layer), Settings(layer)["num_heads"]
     batch, queries, keys = attention.multi_head_attention(
         [query, key, value], _projections(layer), TORCH, batch_first=config["batch_first"]
     )
@@ -88,12 +92,13 @@ def _attend(
     block: Layer, part: str, query: Tensor, source: Tensor, mask: Fact, padding_mask: Fact, is_causal: Fact
 ) -> Tensor:
     """The attention inside a transformer block."""
-    config = block.config | {"embed_dim": block.config["d_model"], "num_heads": block.config["nhead"]}
+    config = block.config | {"embed_dim": Settings(block)["d_model"], "num_heads": Settings(block)["nhead"]}
     inner = replace(block, config=config, name=f"{layer_name(block)}.{part}")
     _multihead_attention(inner, query, source, source, padding_mask, False, mask, is_causal=is_causal)
     return query.result()
 
 
+@checked
 def _encoder_layer(
     layer: Layer, src: Tensor, src_mask: Fact = None, src_key_padding_mask: Fact = None, is_causal: Fact = False
 ) -> Tensor:
@@ -101,6 +106,7 @@ def _encoder_layer(
     return _attend(layer, "self_attn", src, src, src_mask, src_key_padding_mask, is_causal)
 
 
+@checked
 def _decoder_layer(
     layer: Layer,
     tgt: Tensor,
@@ -118,9 +124,9 @@ def _decoder_layer(
 
 
 def _first_block(stack: Layer, side: str) -> Layer:
-    block: Layer = stack.config[f"{side}_layer"]
+    block: Layer = Settings(stack)[f"{side}_layer"]
     if block.kind != f"torch.nn.Transformer{side.title()}Layer":
-        raise TypeError("the blocks are the user's own")
+        raise NoVerdict("the blocks are the user's own")
     return replace(block, name=f"{layer_name(stack)}.layers[0]")
 
 

@@ -2,24 +2,26 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import partial
 
 from tfdebug.core.facts import UNSEEN, Fact, Tensor
 from tfdebug.libraries.base import Op, Rule, Table
-from tfdebug.rules.arguments import as_axes, packed
+from tfdebug.rules.arguments import as_axes, operand, packed
 from tfdebug.rules.arrays import concat, gather, reduce, repeat, reshape, split, transpose
 from tfdebug.rules.arrays.broadcast import broadcast_to, require_fit
 from tfdebug.rules.arrays.elementwise import masked_fill, same_values
 from tfdebug.rules.arrays.indexing import getitem
 from tfdebug.rules.axes import normalize_axis, size_product
 from tfdebug.rules.dialects import Dialect
+from tfdebug.rules.kinds import Positive, checked
 
 TORCH = Dialect.TORCH
 
 
 def _listed(rule: Rule, keyword: str) -> Rule:
     """A method that takes `2, 3`, `(2, 3)` or `keyword=(2, 3)`."""
-    return lambda input, *sizes, **named: rule(input, named[keyword] if named else packed(sizes))
+    return lambda input, *sizes, **named: rule(input, named.get(keyword, UNSEEN) if named else packed(sizes))
 
 
 def _view(input: Tensor, shape: Fact) -> Fact:
@@ -59,12 +61,14 @@ def _tile(input: Tensor, dims: Fact) -> Tensor:
     return repeat.tile(input, dims, TORCH)
 
 
-def _split(tensor: Tensor, split_size_or_sections: Fact, dim: int = 0) -> Fact:
+@checked
+def _split(tensor: Tensor, split_size_or_sections: int | Sequence[int], dim: int = 0) -> Fact:
     if isinstance(split_size_or_sections, int):
         return split.split_every(tensor, split_size_or_sections, dim)
     return split.split_sizes(tensor, list(split_size_or_sections), dim, TORCH)
 
 
+@checked
 def _on_axis(input: Tensor, dim: int, key: Fact, op: str) -> Tensor:
     return getitem(input, (*[slice(None)] * normalize_axis(dim, input, op), key), TORCH)
 
@@ -74,7 +78,7 @@ def _narrow(input: Tensor, dim: int, start: int, length: int) -> Fact:
     return result if result.shape[dim] == length and abs(start) <= (input.shape[dim] or 0) else UNSEEN
 
 
-def _unfold(input: Tensor, dimension: int, size: int, step: int) -> Fact:
+def _unfold(input: Tensor, dimension: int, size: int, step: Positive) -> Fact:
     axis = normalize_axis(dimension, input, "unfold")
     if (length := input.shape[axis]) is None or length < size:
         return UNSEEN
@@ -124,7 +128,7 @@ SHARED: Table = {
     "unbind": lambda input, dim=0: split.unstack(input, dim, "unbind"),
     "select": lambda input, dim, index: _on_axis(input, dim, index, "select"),
     "narrow": _narrow,
-    "numel": lambda input: size_product(input.shape),
+    "numel": lambda input: size_product(operand(input).shape),
     "clone detach": lambda input, **_: same_values(input, TORCH),
     "masked_select": lambda input, mask: masked_fill(input, mask, TORCH).result((None,)),
     "gather": _checks_indices(lambda input, dim, index, **_: gather.gather_elements(input, index, dim)),
@@ -161,13 +165,13 @@ _expand = partial(broadcast_to, dialect=TORCH, op="expand")
 METHODS: Table = {
     "view": _listed(_view, "size"),
     "reshape": _listed(_reshape, "shape"),
-    "view_as reshape_as": lambda input, other: _reshape(input, other.shape),
+    "view_as reshape_as": lambda input, other: _reshape(input, operand(other).shape),
     "permute": _listed(_permute, "dims"),
     "flip": _listed(_flip, "dims"),
     "tile": _listed(_tile, "dims"),
     "repeat": _listed(partial(repeat.tile, dialect=TORCH, op="repeat"), "repeats"),
     "expand broadcast_to": _listed(_expand, "size"),
-    "expand_as": lambda input, other: _expand(input, other.shape),
+    "expand_as": lambda input, other: _expand(input, operand(other).shape),
     "split": lambda input, split_size, dim=0: _split(input, split_size, dim),
     "unfold": _unfold,
     "size": _size,

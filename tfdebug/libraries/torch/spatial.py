@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
 from tfdebug.core.facts import UNSEEN, Fact, Layer, Tensor
 from tfdebug.libraries.base import Rule, Table
+from tfdebug.libraries.settings import Settings
 from tfdebug.rules.dialects import Dialect
+from tfdebug.rules.kinds import Positive, bind, expect
 from tfdebug.rules.layers import conv, pooling
 from tfdebug.rules.layers.weights import layer_weight
 from tfdebug.rules.layers.windows import Window, per_axis
@@ -48,13 +51,14 @@ def _conv_transpose(
 
 
 def _kernel(layer: Layer, spatial: int, whole: str, grouped: str) -> Tensor:
-    config = layer.config
-    share = config[grouped] if config["groups"] == 1 else config[grouped] // config["groups"]
+    config = Settings(layer)
+    groups = expect(config["groups"], Positive)
+    share = config[grouped] if groups == 1 else config[grouped] // groups
     return layer_weight(layer, (config[whole], share, *per_axis(config["kernel_size"], spatial)))
 
 
 def _settings(layer: Layer, names: str) -> dict[str, Fact]:
-    return {name: layer.config[name] for name in names.split() if name in layer.config}
+    return {name: Settings(layer)[name] for name in names.split() if name in layer.config}
 
 
 def _conv_layer(spatial: int, layer: Layer, input: Tensor) -> Tensor:
@@ -62,7 +66,9 @@ def _conv_layer(spatial: int, layer: Layer, input: Tensor) -> Tensor:
     return _conv(spatial, input, weight, **_settings(layer, "stride padding dilation groups"))
 
 
-def _conv_transpose_layer(spatial: int, layer: Layer, input: Tensor, output_size: Fact = None) -> Tensor:
+def _conv_transpose_layer(
+    spatial: int, layer: Layer, input: Tensor, output_size: Sequence[int] | None = None
+) -> Tensor:
     weight = _kernel(layer, spatial, "in_channels", "out_channels")
     result = _conv_transpose(
         spatial, input, weight, **_settings(layer, "stride padding output_padding groups dilation")
@@ -134,7 +140,7 @@ def _interpolate(
 
 
 def _as_layer(function: Rule, parameters: str) -> Rule:
-    return lambda layer, input: function(input, **_settings(layer, parameters))
+    return lambda layer, input: bind(function, [input], _settings(layer, parameters))
 
 
 def _pixel_shuffle(input: Tensor, upscale_factor: int) -> Tensor:

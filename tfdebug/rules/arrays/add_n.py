@@ -15,7 +15,7 @@ OP = "add_n"
 def add_n(tensors: Fact, dialect: Dialect, *, second: Fact = None) -> Tensor:
     """`second` is the call's next positional argument, if it has one."""
     terms = tensor_list(tensors, OP, dialect, second=second)
-    same_rank(terms, OP, {})
+    same_rank(terms, OP)
     if finding := size_clash(terms, OP):
         finding.notes.insert(0, "add_n does not broadcast: every tensor needs exactly the same shape.")
         finding.advice.append("Give them one shape. If a size of 1 is meant to stretch, add with `+`.")

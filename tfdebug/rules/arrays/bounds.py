@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from tfdebug.core.errors import ShapeError
 from tfdebug.core.facts import Tensor
 from tfdebug.core.report import Finding, Kind, Shape
+from tfdebug.core.violations import OutOfRange, WrongDtype
 from tfdebug.rules.arguments import followed_by
 from tfdebug.rules.axes import size_product
 from tfdebug.rules.dialects import Dialect
@@ -125,7 +126,7 @@ def check_index_dtype(source: Tensor, indices: Tensor, op: str, allowed: Collect
             f"`{indices.name}` is {indices.dtype}, but indices must be {needs}",
             [source.operand(role="source"), indices.operand(role="indices")],
             advice=[advice],
-            details={"wanted": wanted, "operand": 1},
+            violation=WrongDtype(1, wanted),
         )
     )
 
@@ -201,17 +202,9 @@ def _check(
             "error" if lookup.outcome is Outcome.RAISES else "warning",
             notes,
             [_advice(source, size, low, high, bounds, dialect)],
-            details={
-                "axis": int(axis),
-                "size": size,
-                "index": value,
-                "low": low,
-                "high": high,
-                "row": index,
-                "where": where,
-                "first_axis": int(first_axis),
-                "outcome": str(lookup.outcome),
-            },
+            violation=OutOfRange(
+                value, low, high, int(axis), size, tuple(index), int(first_axis), tuple(where), str(lookup.outcome)
+            ),
         )
     )
 
@@ -256,6 +249,6 @@ def _advice(source: Tensor, size: int, low: int, high: int, bounds: Bounds, dial
         why = "" if bounds.from_end else f" Here {dialect.display_name} does not count from the end."
         return f"Find out where the negative index comes from.{why}"
     grow = f"`{source.name}` needs at least {high + 1} entries on that axis"
-    if high == size and low >= 1:
+    if high == size and low == 1:
         return f"The indices run from {low} to {high}. If they count from 1, subtract 1. Otherwise {grow}."
     return f"Either the indices are wrong, or {grow}."

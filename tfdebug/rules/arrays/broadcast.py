@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import combinations, islice, permutations
 
-from tfdebug.core.errors import ShapeError
+from tfdebug.core.errors import NoVerdict, ShapeError
 from tfdebug.core.facts import Fact, Tensor, as_tensor
 from tfdebug.core.report import Finding, Kind, Role, Shape, format_shape
+from tfdebug.core.violations import TrailingAxes, WrongLayout
 from tfdebug.rules.arguments import as_shape, followed_by, operand
 from tfdebug.rules.axes import count_axes, name_axes, same_size
 from tfdebug.rules.dialects import Dialect
@@ -74,20 +75,31 @@ def _suggest(finding: Finding, first: Tensor, second: Tensor) -> None:
         if short.rank and long.shape[-added - short.rank : -added] == short.shape:
             axes = name_axes(range(long.rank - added - short.rank, long.rank - added))
             index = f"[{':' if short.rank == 1 else '...'}{', None' * added}]"
+            finding.advice.append(_why_on_the_left(short, long, axes))
             finding.advice.append(
-                f"If `{short.name}` belongs with {axes} of `{long.name}`, give it the shape "
+                f"If `{short.name}` does belong with {axes} of `{long.name}`, give it the shape "
                 f"{format_shape((*short.shape, *[1] * added))}: `{followed_by(short, index)}`."
             )
-            finding.details["trailing_axes"] = {"operand": int(short is second), "count": added}
+            finding.restate(WrongLayout(trailing_axes=TrailingAxes(int(short is second), added)))
             return
     if order := fitting_order(first.shape, second.shape):
         finding.advice.append(
-            f"They have the same sizes in another order. Transpose one of them: `{first.name}` fits with its axes "
-            f"in the order {tuple(order)}."
+            f"They have the same sizes in another order, so find the step that swapped the axes of one. `{first.name}` "
+            f"fits with its axes in the order {tuple(order)}."
         )
-        finding.details["permutation"] = order
+        finding.restate(WrongLayout(permutation=tuple(order)))
     else:
         finding.advice.append(f"Find the step that gave `{second.name}` or `{first.name}` an unexpected shape.")
+
+
+def _why_on_the_left(short: Tensor, long: Tensor, axes: str) -> str:
+    """Adding an axis always makes such a pair run, so the slips that it would hide come first."""
+    if short.is_integer and long.is_float and long.rank == short.rank + 1:
+        return (
+            f"If `{short.name}` holds class ids and `{long.name}` a score for each class, make the ids one-hot rows, "
+            "or take the `argmax` of the scores."
+        )
+    return f"`{short.name}` has the size of {axes} of `{long.name}`. Check the axis that it was computed along."
 
 
 def fitting_order(shape: Shape, wanted: Shape) -> list[int] | None:
@@ -135,7 +147,7 @@ def broadcast_to(x: Fact, shape: Fact, dialect: Dialect, op: str = "broadcast_to
         kept = zip(asked[lead:], tensor.shape, strict=True)
         asked = (*asked[:lead], *(old if size == -1 else size for size, old in kept))
     if len(asked) >= tensor.rank and any(size is not None and size < 0 for size in asked):
-        raise ValueError("a size is negative")
+        raise NoVerdict("a size is negative")
     slot = Tensor(asked, name="new shape")
     try:
         require_fit(op, slot, tensor, "Only an axis of size 1 can be stretched.", roles=("expected", "input"))
@@ -147,11 +159,12 @@ def broadcast_to(x: Fact, shape: Fact, dialect: Dialect, op: str = "broadcast_to
 
 def _put_input_first(finding: Finding, tensor: Tensor) -> None:
     finding.operands.reverse()
-    finding.details.pop("permutation", None)
-    if trailing := finding.details.get("trailing_axes"):
-        trailing["operand"] = 0
+    layout = finding.violated(WrongLayout)
+    if layout and layout.trailing_axes:
+        finding.restate(WrongLayout(trailing_axes=layout.trailing_axes._replace(operand=0)))
         finding.advice = [advice.replace("`new shape`", "the new shape") for advice in finding.advice]
     else:
+        finding.restate(None)
         finding.advice = [f"Ask for a shape that keeps every size of `{tensor.name}` other than 1."]
     finding.summary = f"`{tensor.name}` cannot be stretched to {format_shape(finding.operands[1].shape)}"
 

@@ -10,6 +10,7 @@ import numpy as np
 from tfdebug.core.errors import ShapeError
 from tfdebug.core.facts import Fact, Tensor
 from tfdebug.core.report import Finding, Kind, Shape
+from tfdebug.core.violations import JoinClash, WrongAxis
 from tfdebug.rules.arrays.tensor_lists import (
     common_sizes,
     empty_list,
@@ -24,6 +25,7 @@ from tfdebug.rules.axes import normalize_axis, size_product
 from tfdebug.rules.devices import check_same_device
 from tfdebug.rules.dialects import Dialect
 from tfdebug.rules.dtypes import promote
+from tfdebug.rules.kinds import expect
 
 _RETURNS_A_LONE_TENSOR_UNCHECKED = {Dialect.TENSORFLOW, Dialect.KERAS}
 _NO_NEGATIVE_AXIS_IN_VALIDATOR = {Dialect.STRICT, Dialect.TFJS}
@@ -44,7 +46,7 @@ def concat(tensors: Fact, axis: Fact, dialect: Dialect) -> Tensor:
     parts = tensor_list(tensors, "concat", dialect, second=axis)
     if axis is None and dialect in _FLATTENS_FOR_NO_AXIS:
         parts, axis = [replace(part, shape=(size_product(part.shape),)) for part in parts], 0
-    return _result(parts, joined_shape(parts, axis, dialect), "concat", dialect)
+    return _result(parts, joined_shape(parts, expect(axis, int), dialect), "concat", dialect)
 
 
 def lifted_concat(function: str, tensors: Fact, dialect: Dialect, *, second: Fact = None) -> Tensor:
@@ -69,7 +71,7 @@ def joined_shape(parts: Sequence[Tensor], axis: int, dialect: Dialect, *, negati
         parts = [item(parts, position) for position, part in enumerate(parts) if part.shape != (0,)]
         if not parts:
             return (0,)
-    same_rank(parts, "concat", {"axis": int(axis)})
+    same_rank(parts, "concat", axis)
     if parts[0].rank == 0:
         raise ShapeError(_only_numbers(parts, axis))
     axis = normalize_axis(axis, item(parts, 0), "concat", negative=negative)
@@ -85,14 +87,21 @@ def _clashing_axes(finding: Finding) -> list[int]:
     return [axis for axis, caption in enumerate(finding.captions) if caption]
 
 
+def _name_axis(finding: Finding, axis: int) -> None:
+    if clash := finding.violated(JoinClash):
+        finding.restate(replace(clash, axis=int(axis)))
+
+
 def _explain_clash(finding: Finding, axis: int) -> Finding:
     clashing = _clashing_axes(finding)
     finding.captions[axis] = "joined"
-    finding.details["axis"] = int(axis)
+    _name_axis(finding, axis)
     finding.notes.insert(0, f"Only the joined axis, {axis}, may differ in size.")
     joined_sizes = {operand.shape[axis] for operand in finding.operands if operand.shape} - {None}
     if len(clashing) == 1 and len(joined_sizes) <= 1:
-        finding.advice.append(f"Make the sizes equal, or join on axis {clashing[0]} if that was meant.")
+        finding.advice.append(
+            f"Find the step where the sizes came apart, or join on axis {clashing[0]} if that was meant."
+        )
     else:
         finding.advice.append("Make the sizes equal at the step where they came apart.")
     return finding
@@ -106,7 +115,7 @@ def _only_numbers(parts: Sequence[Tensor], axis: int) -> Finding:
         listed(parts, {0: (), 1: ()}),
         notes=["concat lengthens an axis that exists, while stack makes a new one."],
         advice=["Use stack to collect single numbers."],
-        details={"axis": int(axis)},
+        violation=WrongAxis(int(axis)),
     )
 
 
@@ -118,14 +127,16 @@ def stack(tensors: Fact, axis: Fact, dialect: Dialect) -> Tensor:
         if tensors in ([], ()):
             return Tensor((0,), "float32", dialect.value)
     parts = tensor_list(tensors, "stack", dialect, second=axis)
-    same_rank(parts, "stack", {"axis": int(axis)})
+    same_rank(parts, "stack", expect(axis, int))
     axis = normalize_axis(axis, item(parts, 0), "stack", new_axes=1)
     if finding := size_clash(parts, "stack"):
         clashing = _clashing_axes(finding)
-        finding.details["axis"] = int(axis)
+        _name_axis(finding, axis)
         finding.notes.insert(0, "stack puts whole tensors side by side on a new axis, so all need one shape.")
         joining = f", or use concat on axis {clashing[0]} to join them end to end" if len(clashing) == 1 else ""
-        finding.advice.append(f"Give them one shape, as by padding the shorter ones{joining}.")
+        finding.advice.append(
+            f"Find the step where the shapes came apart. If they are meant to differ, pad them{joining}."
+        )
         raise ShapeError(finding)
     sizes = common_sizes(parts)
     return _result(parts, (*sizes[:axis], len(parts), *sizes[axis:]), "stack", dialect, stacked_on=axis)

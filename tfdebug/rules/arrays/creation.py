@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from tfdebug.core.errors import ShapeError
+from tfdebug.core.errors import NoVerdict, ShapeError
 from tfdebug.core.facts import Fact, Tensor, as_tensor
 from tfdebug.core.report import Finding, Kind, Operand, Shape, format_shape
 from tfdebug.rules import dtypes
@@ -20,6 +20,7 @@ from tfdebug.rules.arrays.slices import range_length
 from tfdebug.rules.axes import count_axes, differing_axes, normalize_axis, size_product
 from tfdebug.rules.devices import check_same_device
 from tfdebug.rules.dialects import Dialect
+from tfdebug.rules.kinds import checked, expect
 
 MOST_VALUES_LISTED = 4096
 
@@ -80,6 +81,8 @@ def arange(start: Fact, stop: Fact, step: Fact, dtype: Fact, dialect: Dialect, *
     bounds = (0 if stop is None else start, start if stop is None else stop, 1 if step is None else step)
     if any(bound is None or isinstance(bound, Tensor) for bound in bounds):
         return _new((None,), dtype, None, dialect, device)
+    if not all(math.isfinite(expect(bound, float)) for bound in bounds) or bounds[2] == 0:
+        raise NoVerdict("the range has no end")
     whole = all(isinstance(bound, int) for bound in bounds)
     length = range_length(*bounds) if whole else max(math.ceil((bounds[1] - bounds[0]) / bounds[2]), 0)
     default = dtypes.default_dtype(dtypes.INTEGER if whole else dtypes.FLOAT, dialect)
@@ -105,7 +108,7 @@ def array(data: Fact, dtype: Fact, dialect: Dialect, *, device: str | None = Non
         advice = "Put the rows or numbers inside one more pair of square brackets."
         raise ShapeError(Finding(Kind.BAD_ARGUMENT, op, summary, parts, advice=[advice]))
     if dtype is not None and dtypes.category(dtypes.stored_dtype(dtype, dialect)) is None:
-        raise TypeError("an array of objects or records may be ragged")
+        raise NoVerdict("an array of objects or records may be ragged")
     source = _nested(op, data, "items", dialect)
     if dialect is Dialect.NUMPY:
         check_same_device([source, Tensor((), name="a NumPy array")], op, dialect)
@@ -139,7 +142,10 @@ def _ragged(op: str, first: Tensor, other: Tensor) -> Finding:
         f"`{first.name}` has shape {format_shape(first.shape)}, but `{other.name}` has {format_shape(other.shape)}",
         [first.operand(axes), other.operand(axes)],
         notes=["An array is a full grid, so all the items of the list need the same shape."],
-        advice=["Pad or resize the items to one shape, join them end to end with a concat, or keep them in a list."],
+        advice=[
+            "Find the step where the shapes came apart. If they are meant to differ, pad or resize the items, "
+            "join them end to end with a concat, or keep them in a list."
+        ],
     )
 
 
@@ -173,11 +179,12 @@ def permutation(items: Fact, dialect: Dialect) -> Tensor:
     return population.result(population.shape or (None,))
 
 
+@checked
 def choice(items: Fact, size: Fact, repeats: Fact, weights: Fact, axis: int | None, dialect: Dialect) -> Tensor:
     """An `axis` of `None` is NumPy's older `choice`, which takes only a vector."""
     population = _population(items, dialect).called("a")
     if not population.rank:
-        raise ValueError("the number of items is unknown")
+        raise NoVerdict("the number of items is unknown")
     if axis is None and population.rank > 1:
         summary = f"`{population.name}` has {count_axes(population.rank)}, but this `choice` takes only 1"
         advice = f"Choose row numbers with `choice(len({population.name}))`, and index with them."
@@ -193,7 +200,7 @@ def choice(items: Fact, size: Fact, repeats: Fact, weights: Fact, axis: int | No
                 "choice",
                 f"{asked} different items are asked for, but there are only {count}",
                 [population.operand([axis]), Operand("size", shape, None, list(range(len(shape))), "expected")],
-                advice=[f"Ask for at most {count}, or allow repeats with `replace=True`."],
+                advice=[f"Check why there are only {count}. If that is right, ask for fewer, or pass `replace=True`."],
             )
         )
     return population.result((*population.shape[:axis], *shape, *population.shape[axis + 1 :]))
@@ -214,6 +221,7 @@ def _require_one_weight_each(population: Tensor, axis: int, weights: Tensor) -> 
     )
 
 
+@checked
 def meshgrid(vectors: Sequence[Fact], indexing: str, dialect: Dialect) -> tuple[Tensor, ...]:
     tensors = [owner([tensor], dialect) for tensor in operands(vectors)]
     shape = [size_product(tensor.shape) for tensor in tensors]
@@ -226,11 +234,12 @@ def open_mesh(vectors: Sequence[Fact], dialect: Dialect) -> tuple[Tensor, ...]:
     """`ix_`: each vector on an axis of its own."""
     tensors = [owner([tensor], dialect) for tensor in operands(vectors)]
     if any(tensor.rank != 1 or not tensor.is_integer for tensor in tensors):
-        raise TypeError("not vectors of indices")
+        raise NoVerdict("not vectors of indices")
     axes = range(len(tensors))
     return tuple(t.result(t.shape[0] if axis == i else 1 for axis in axes) for i, t in enumerate(tensors))
 
 
+@checked
 def diag(x: Fact, offset: int, dialect: Dialect) -> Tensor:
     """A vector becomes a diagonal matrix, and a matrix gives its diagonal."""
     tensor = owner([operand(unlabelled(x))], dialect).called("input")

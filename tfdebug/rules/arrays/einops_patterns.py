@@ -5,15 +5,17 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping, Sequence
 
-from tfdebug.core.errors import ShapeError
+from tfdebug.core.errors import NoVerdict, ShapeError
 from tfdebug.core.facts import Fact, Tensor
 from tfdebug.core.report import Finding, Kind, Operand
+from tfdebug.core.violations import WrongRank
 from tfdebug.rules.arguments import as_size, operand, with_axes_moved
 from tfdebug.rules.arrays.concat import stack
 from tfdebug.rules.arrays.einsum import ELLIPSIS, contract_terms
 from tfdebug.rules.arrays.elementwise import operands, owner
 from tfdebug.rules.axes import count_axes, size_product
 from tfdebug.rules.dialects import Dialect
+from tfdebug.rules.kinds import checked
 
 Group = list[str]
 """The names of one axis. A number is a name for itself."""
@@ -26,22 +28,31 @@ def _dialect_of(tensor: Tensor) -> Dialect:
     return Dialect(tensor.framework) if tensor.framework in list(Dialect) else Dialect.NUMPY
 
 
+def _sides(pattern: str) -> tuple[str, str]:
+    if pattern.count("->") != 1:
+        raise NoVerdict("a pattern has two sides")
+    left, _, right = pattern.partition("->")
+    return left, right
+
+
 def _groups(side: str, batch: Sequence[str]) -> list[Group]:
     """One group for each axis, with the names in `batch` in place of the ellipsis."""
     groups: list[Group] = []
     for bracketed, single, stray in _GROUP.findall(side):
         if stray:
-            raise ValueError(f"{stray!r} has no place in a pattern")
+            raise NoVerdict(f"{stray!r} has no place in a pattern")
         written = [name for name in _NAME.findall(bracketed or single) if name != "1"]
         names = [each for name in written for each in (batch if name == ELLIPSIS else [name])]
         groups += [[name] for name in names] if single == ELLIPSIS else [names]
     return groups
 
 
+@checked
 def transform(op: str, x: Fact, pattern: str, given: Mapping[str, Fact]) -> Tensor:
     """`op` is `rearrange`, `reduce` or `repeat`. A list of tensors is stacked first."""
-    tensor = stack(x, 0, _dialect_of(x[0])).called("tensors") if isinstance(x, list) else operand(x)
-    left, right = pattern.split("->")
+    is_list = isinstance(x, list) and x
+    tensor = stack(x, 0, _dialect_of(operand(x[0]))).called("tensors") if is_list else operand(x)
+    left, right = _sides(pattern)
     named = len(_groups(left, []))
     if tensor.rank < named or (tensor.rank > named and ELLIPSIS not in left):
         raise ShapeError(
@@ -51,7 +62,7 @@ def transform(op: str, x: Fact, pattern: str, given: Mapping[str, Fact]) -> Tens
                 f"`{tensor.name}` has {count_axes(tensor.rank)}, but `{left.strip()}` names {named}",
                 [tensor.operand()],
                 advice=["Name every axis on the left of `->`. `...` stands for any number of them."],
-                details={"rank": named},
+                violation=WrongRank(named),
             )
         )
     if ELLIPSIS in right and ELLIPSIS not in left:
@@ -102,6 +113,8 @@ def _solve_axis(op: str, tensor: Tensor, axis: int, group: Group, sizes: dict[st
     known = size_product(sizes[name] for name in group if name in sizes)
     if size is None or known is None:
         sizes |= dict.fromkeys(unknown)
+    elif unknown and known < 1:
+        raise NoVerdict("a given size is not positive")
     elif unknown and not size % known:
         sizes[unknown[0]] = size if len(group) == 1 else size // known
     elif unknown or size != known:
@@ -118,10 +131,11 @@ def _solve_axis(op: str, tensor: Tensor, axis: int, group: Group, sizes: dict[st
         )
 
 
+@checked
 def einsum(facts: Sequence[Fact], pattern: str) -> Tensor:
-    inputs, output = pattern.split("->")
+    inputs, output = _sides(pattern)
     if "(" in pattern:
-        raise ValueError("einops's einsum has no groups")
+        raise NoVerdict("einops's einsum has no groups")
     tensors = operands(facts)
     terms = [_NAME.findall(term) for term in inputs.split(",")]
     return contract_terms(terms, _NAME.findall(output), tensors, _dialect_of(owner(tensors, Dialect.NUMPY)))

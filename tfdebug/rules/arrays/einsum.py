@@ -6,13 +6,15 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from tfdebug.core.errors import ShapeError
+from tfdebug.core.errors import NoVerdict, ShapeError
 from tfdebug.core.facts import Fact, Tensor
 from tfdebug.core.report import Finding, Kind
+from tfdebug.core.violations import WrongRank
 from tfdebug.rules.arrays.elementwise import operands
 from tfdebug.rules.arrays.matmul import product_of
 from tfdebug.rules.axes import count_axes, same_size
 from tfdebug.rules.dialects import Dialect
+from tfdebug.rules.kinds import checked
 
 ELLIPSIS = "..."
 
@@ -23,10 +25,11 @@ Label = str | int
 """A name, or for an axis under the ellipsis its position from the right, as a negative number."""
 
 
+@checked
 def einsum(equation: str, facts: Sequence[Fact], dialect: Dialect) -> Tensor:
     text = equation.replace(" ", "")
     if not _EQUATION.fullmatch(text):
-        raise ValueError("not an einsum equation")
+        raise NoVerdict("not an einsum equation")
     inputs, arrow, output = text.partition("->")
     terms = [_LABEL.findall(term) for term in inputs.split(",")]
     if not arrow:
@@ -82,7 +85,7 @@ def _labels(term: list[str], tensor: Tensor) -> list[Label]:
                 f"`{tensor.name}` has {count_axes(tensor.rank)}, but `{written}` names {named}",
                 [tensor.operand()],
                 advice=["Give each axis one label. `...` stands for any number of batch axes."],
-                details={"rank": named},
+                violation=WrongRank(named),
             )
         )
     return [each for label in term for each in (range(named - tensor.rank, 0) if label == ELLIPSIS else [label])]

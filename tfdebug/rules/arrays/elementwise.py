@@ -12,6 +12,7 @@ from tfdebug.rules.arrays.broadcast import broadcast_shape, require_fit
 from tfdebug.rules.devices import check_same_device
 from tfdebug.rules.dialects import Dialect
 from tfdebug.rules.dtypes import BOOL, NUMPY_LIKE, Returns, category
+from tfdebug.rules.kinds import checked
 
 _ORDINALS = ("first", "second", "third")
 _HANDS_OVER_TO = {Dialect.NUMPY: {"torch", "tensorflow", "keras", "jax"}, Dialect.TORCH: {"numpy"}}
@@ -142,6 +143,7 @@ def where(condition: Fact, x: Fact, y: Fact, dialect: Dialect) -> Tensor | tuple
     return Tensor(broadcast_shape("where", tensors), dtype, home.framework, home.device)
 
 
+@checked
 def nonzero(x: Fact, dialect: Dialect, *, as_tuple: bool) -> Tensor | tuple[Tensor, ...]:
     tensor = owner([operand(x)], dialect)
     dtype = dtypes.result_dtype("index", None, dialect)
@@ -150,6 +152,7 @@ def nonzero(x: Fact, dialect: Dialect, *, as_tuple: bool) -> Tensor | tuple[Tens
     return tensor.result((None, tensor.rank), dtype)
 
 
+@checked
 def masked_fill(x: Tensor, mask: Fact, dialect: Dialect, *, in_place: bool = False) -> Tensor:
     tensors = [x.called("input"), operand(mask, "mask")]
     check_same_device(tensors, "masked_fill", dialect, host_scalars=True)

@@ -7,8 +7,10 @@ from tfdebug.core.facts import Tensor
 from tfdebug.core.report import Finding, Kind
 from tfdebug.rules.axes import size_product
 from tfdebug.rules.devices import HOST
+from tfdebug.rules.kinds import checked
 
 
+@checked
 def require_one_element(x: Tensor, op: str, advice: str) -> None:
     x, count = x.called("input"), size_product(x.shape)
     if count not in (1, None):
@@ -17,6 +19,7 @@ def require_one_element(x: Tensor, op: str, advice: str) -> None:
         raise ShapeError(Finding(Kind.RANK_MISMATCH, op, summary, [x.operand(axes)], advice=[advice]))
 
 
+@checked
 def to_numpy(x: Tensor, *, moves: bool) -> Tensor:
     """With `moves`, the call copies the tensor to main memory itself."""
     x = x.called("input")

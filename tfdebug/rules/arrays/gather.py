@@ -5,15 +5,17 @@ from __future__ import annotations
 from collections.abc import Collection
 from dataclasses import replace
 
-from tfdebug.core.errors import ShapeError
+from tfdebug.core.errors import NoVerdict, ShapeError
 from tfdebug.core.facts import Fact, Tensor, as_tensor
 from tfdebug.core.report import Finding, Kind
+from tfdebug.core.violations import OutOfRange
 from tfdebug.rules.arrays.bounds import JAX_TAKE, NO_NEGATIVES, Bounds, Outcome, check_index_dtype, check_indices
 from tfdebug.rules.arrays.gather_nd import INDEX_DTYPES, check_batch_axes, empty_source
 from tfdebug.rules.axes import count_axes, name_axes, normalize_axis, same_size, size_product
 from tfdebug.rules.devices import check_same_device
 from tfdebug.rules.dialects import Dialect
 from tfdebug.rules.dtypes import require_same_dtype
+from tfdebug.rules.kinds import checked
 
 # Where take and its kin differ from `x[indices]`.
 _TAKE_BOUNDS = {Dialect.JAX: JAX_TAKE, Dialect.TORCH: NO_NEGATIVES}
@@ -38,6 +40,7 @@ def _flat(source: Tensor) -> Tensor:
     )
 
 
+@checked
 def take(
     tensor: Fact,
     indices: Fact,
@@ -64,7 +67,7 @@ def take(
     if batch_dims < 0:
         batch_dims += indices.rank
     if not 0 <= batch_dims <= min(axis, indices.rank):
-        raise ValueError("the batch axes must come before the gathered one")
+        raise NoVerdict("the batch axes must come before the gathered one")
     check_batch_axes(source, indices, batch_dims, op)
     result = source.result(source.shape[:axis] + indices.shape[batch_dims:] + source.shape[axis + 1 :])
     if source.shape[axis] == 0 and size_product(result.shape):
@@ -80,11 +83,12 @@ def take_flat(source: Fact, indices: Fact) -> Tensor:
     return take(source, indices, None, Dialect.TORCH, bounds=Bounds(from_end=True), dtypes=("int64",))
 
 
+@checked
 def index_select(source: Fact, indices: Fact, axis: int) -> Tensor:
     """`torch.index_select`."""
     source, indices = _pair(source, indices, "gather", Dialect.TORCH)
     if source.rank == 0:
-        raise ValueError("PyTorch has special cases for a single number")
+        raise NoVerdict("PyTorch has special cases for a single number")
     if indices.rank > 1:
         raise ShapeError(
             Finding(
@@ -151,6 +155,7 @@ def _misaligned(source: Tensor, indices: Tensor, axes: list[int], picked: int | 
     )
 
 
+@checked
 def take_along_axis(
     tensor: Fact, indices: Fact, axis: int | None, dialect: Dialect, *, mode: str | None = None
 ) -> Tensor:
@@ -200,6 +205,7 @@ def _check_elementwise_indices(source: Tensor, indices: Tensor, axis: int, op: s
         check_indices(source, indices, axis, op, Dialect.TORCH, NO_NEGATIVES)
 
 
+@checked
 def gather_elements(tensor: Fact, indices: Fact, axis: int) -> Tensor:
     """`torch.gather`: nothing broadcasts, and the result has the shape of the indices."""
     source, indices = _pair(tensor, indices, "gather", Dialect.TORCH)
@@ -207,6 +213,7 @@ def gather_elements(tensor: Fact, indices: Fact, axis: int) -> Tensor:
     return source.result(indices.shape)
 
 
+@checked
 def scatter_elements(tensor: Fact, indices: Fact, updates: Fact, axis: int) -> Tensor:
     """`torch.scatter` and its kin. `updates` is a tensor or a number."""
     op = "scatter"
@@ -221,6 +228,7 @@ def scatter_elements(tensor: Fact, indices: Fact, updates: Fact, axis: int) -> T
     return target.result()
 
 
+@checked
 def one_hot(labels: Fact, classes: int | None, dialect: Dialect, *, axis: int = -1, dtype: str | None = None) -> Tensor:
     """`classes` is `None` where it is taken from the labels. The NumPy dialect is that of Keras's to_categorical."""
     op = "one_hot"
@@ -248,7 +256,9 @@ def _check_classes(row: Tensor, labels: Tensor, whole: Tensor, dialect: Dialect)
         check_indices(row, replace(labels, values=values), 0, "one_hot", dialect, bounds or NO_NEGATIVES)
     except ShapeError as error:
         finding = error.finding
-        label, high, classes = (finding.details[key] for key in ("index", "high", "size"))
+        outside = finding.violated(OutOfRange)
+        assert outside is not None and outside.size is not None
+        label, high, classes = outside.index, outside.high, outside.size
         finding.kind = Kind.LABEL_OUT_OF_RANGE
         finding.summary = f"`{labels.name}` holds {label}, but {classes} classes run from 0 to {classes - 1}"
         finding.operands[0].role = "expected"

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from tfdebug.core.errors import ShapeError
+from tfdebug.core.errors import NoVerdict, ShapeError
 from tfdebug.core.facts import Fact, Tensor, as_tensor
 from tfdebug.core.report import Finding, Kind, Shape, format_shape
+from tfdebug.core.violations import IndexTooDeep, WrongAxis
 from tfdebug.rules.arrays.bounds import check_index_dtype, check_index_rows, strides
 from tfdebug.rules.axes import count_axes, differing_axes, known_size, name_axes, same_shape, size_product
 from tfdebug.rules.devices import check_same_device
 from tfdebug.rules.dialects import Dialect
+from tfdebug.rules.kinds import checked
 
 OP = "gather_nd"
 
@@ -34,6 +36,7 @@ class GatherLayout(NamedTuple):
     """Of each indexed axis, counted in slices."""
 
 
+@checked
 def gather_nd(tensor: Fact, rows: Fact, dialect: Dialect, batch_dims: int = 0) -> Tensor:
     source, indices = as_tensor(tensor), as_tensor(rows)
     layout = gather_layout(source, indices, dialect, batch_dims)
@@ -82,7 +85,7 @@ def _check_ranks(source: Tensor, indices: Tensor, batch_dims: int, op: str) -> N
                 operands,
                 notes=[f"After the batch axes, `{source.name}` and `{indices.name}` each need at least one more."],
                 advice=[f"Lower `batch_dims`, or give `{indices.name}` a last axis for the coordinates."],
-                details={"axis": int(batch_dims)},
+                violation=WrongAxis(int(batch_dims)),
             )
         )
 
@@ -116,10 +119,10 @@ def _unknown_depth(source: Tensor, indices: Tensor, op: str) -> Finding:
 def _too_deep(source: Tensor, indices: Tensor, depth: int, batch_dims: int, op: str) -> Finding:
     available = source.rank - batch_dims
     first = indices.shape[0]
-    details: dict[str, object] = {"batch_dims": int(batch_dims)}
+    order = None
     if not batch_dims and indices.rank > 1 and first is not None and 1 < first <= available:
         advice = "The coordinates seem to run along axis 0. Stack them on the last axis instead."
-        details["index_permutation"] = [*range(1, indices.rank), 0]
+        order = (*range(1, indices.rank), 0)
     else:
         advice = "If each number is an index of its own, add a last axis of size 1, or use a plain gather."
     return Finding(
@@ -130,7 +133,7 @@ def _too_deep(source: Tensor, indices: Tensor, depth: int, batch_dims: int, op: 
         [source.operand(role="source"), indices.operand([indices.rank - 1], "indices")],
         notes=[f"The last axis of `{indices.name}` lists the coordinates of one entry."],
         advice=[advice],
-        details=details,
+        violation=IndexTooDeep(int(batch_dims), order),
     )
 
 
@@ -151,7 +154,7 @@ def scatter_nd(tensor: Fact, indices: Fact, updates: Fact, dialect: Dialect) -> 
     op = "scatter_nd"
     target, indices, updates = as_tensor(tensor), as_tensor(indices), as_tensor(updates).called("updates")
     if indices.rank < 2 or 0 in indices.shape:
-        raise ValueError("TensorFlow reads flat and empty indices in more than one way")
+        raise NoVerdict("TensorFlow reads flat and empty indices in more than one way")
     slots = gather_layout(target, indices, dialect, op=op).result_shape
     if not same_shape(slots, updates.shape):
         axes = differing_axes(slots, updates.shape) if len(slots) == updates.rank else []

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from tfdebug.core.errors import ShapeError
+from tfdebug.core.errors import NoVerdict, ShapeError
 from tfdebug.core.facts import Fact, Tensor, as_tensor
 from tfdebug.core.report import Finding, Kind, Shape
+from tfdebug.core.violations import WrongRank
 from tfdebug.rules import dtypes
 from tfdebug.rules.arguments import followed_by, literal, operand, reject_float, with_axes_moved
 from tfdebug.rules.arrays.bounds import INDEXING, JAX_UPDATE, Bounds, check_index_dtype, check_indices
@@ -16,6 +17,7 @@ from tfdebug.rules.arrays.slices import slice_length
 from tfdebug.rules.axes import count_axes, differing_axes
 from tfdebug.rules.devices import check_same_device
 from tfdebug.rules.dialects import Dialect
+from tfdebug.rules.kinds import checked
 
 _NO_INDEX_ARRAYS = frozenset({Dialect.TENSORFLOW, Dialect.KERAS})
 _TAKES_INTEGERS_FIRST = frozenset({"torch", "dask.array"})
@@ -45,6 +47,7 @@ class _Selection:
         return (*self.sizes[:at], *shape, *self.sizes[at:]), sources
 
 
+@checked
 def getitem(x: Fact, key: Fact, dialect: Dialect, *, checked: bool = True) -> Tensor:
     """Not `checked` where the call says what to do with an index that is out of range."""
     source = operand(x, "tensor")
@@ -54,14 +57,15 @@ def getitem(x: Fact, key: Fact, dialect: Dialect, *, checked: bool = True) -> Te
     return result
 
 
+@checked
 def setitem(x: Fact, key: Fact, value: Fact, dialect: Dialect, *, checked: bool = True) -> Tensor:
     """The tensor as the assignment leaves it."""
     source, given = operand(x, "tensor"), operand(value, "value")
     if dtypes.category(source.dtype) is None:
-        raise TypeError("an array of objects or records takes any value")
+        raise NoVerdict("an array of objects or records takes any value")
     selection, slot = _select("assign", source, key, dialect)
     if dialect in dtypes.NUMPY_LIKE and not slot.rank and given.rank and set(given.shape) == {1}:
-        raise ValueError("NumPy's versions differ on an array of one element as a number")
+        raise NoVerdict("NumPy's versions differ on an array of one element as a number")
     if dialect is Dialect.JAX and 0 in slot.shape:
         return source.result()  # it does not look at the value
     if dialect is Dialect.CUPY:
@@ -85,7 +89,7 @@ def setitem(x: Fact, key: Fact, value: Fact, dialect: Dialect, *, checked: bool 
 def _require_dtype_of(slot: Tensor, given: Tensor) -> None:
     if slot.dtype and given.dtype and slot.dtype != given.dtype:
         if set(given.shape) <= {1}:
-            raise ValueError("PyTorch converts a single element on some paths")
+            raise NoVerdict("PyTorch converts a single element on some paths")
         why = "With a mask or an index array, PyTorch does not convert the value that is assigned."
         dtypes.reject_dtype("assign", [slot, given], 1, slot.dtype, why)
 
@@ -123,12 +127,12 @@ def _items(op: str, source: Tensor, key: Fact, dialect: Dialect) -> list[Fact]:
     """The items of an index, with exactly one `...`, and with each integer, list or array as a tensor."""
     flat = dialect is Dialect.TORCH and isinstance(key, list) and all(isinstance(item, int) for item in key)
     if isinstance(key, list) and dialect not in dtypes.NUMPY_LIKE and not flat:
-        raise TypeError("a list may stand for a tuple here")
+        raise NoVerdict("a list may stand for a tuple here")
     written = list(key) if isinstance(key, tuple) else [key]
     items = [item if item is None or item is ... or isinstance(item, slice) else _index(item) for item in written]
     ellipses = sum(item is ... for item in items)
     if ellipses > 1 or (not source.rank and dialect is Dialect.TORCH and any(isinstance(i, slice) for i in items)):
-        raise ValueError("dialects differ on this index")
+        raise NoVerdict("dialects differ on this index")
     for position, item in enumerate(items):
         if isinstance(item, slice) and dialect is Dialect.TORCH and isinstance(item.step, int) and item.step < 0:
             raise ShapeError(_unsupported(op, [source], "PyTorch has no slices with a negative step", "flip"))
@@ -142,7 +146,7 @@ def _items(op: str, source: Tensor, key: Fact, dialect: Dialect) -> list[Fact]:
             check_index_dtype(source, item, op, _INDEX_DTYPES.get(dialect))
         if dialect in _NO_INDEX_ARRAYS and item.rank and (item.dtype != "bool" or isinstance(key, tuple)):
             if dialect is Dialect.KERAS:
-                raise TypeError("it depends on the backend")
+                raise NoVerdict("it depends on the backend")
             instead = "tf.boolean_mask" if item.dtype == "bool" else "tf.gather"
             summary = f"TensorFlow does not take an array such as `{item.name}` in this index"
             raise ShapeError(_unsupported(op, [source, item], summary, instead))
@@ -156,7 +160,7 @@ def _index(item: Fact) -> Tensor:
     if tensor.framework == "python" and 0 in tensor.shape:
         tensor = replace(tensor, dtype="int64")
     if tensor.dtype is None or (tensor.dtype == "bool" and not tensor.rank) or dtypes.category(tensor.dtype) is None:
-        raise TypeError("not known to be an index")
+        raise NoVerdict("not known to be an index")
     return tensor.called(
         literal(tensor) or ("mask" if tensor.dtype == "bool" else "indices" if tensor.rank else "index")
     )
@@ -185,7 +189,7 @@ def _too_many(op: str, source: Tensor, used: int, items: Sequence[Fact]) -> Find
         [source.operand(role="source"), *(mask.operand(role="mask") for mask in masks)],
         notes=[f"The mask `{mask.name}` covers {mask.rank} axes." for mask in masks[:1]],
         advice=[advice],
-        details={"rank": used},
+        violation=WrongRank(used),
     )
 
 
@@ -217,7 +221,7 @@ def _paired_shape(op: str, arrays: Sequence[Tensor]) -> Shape:
         finding = error.finding
         finding.notes = ["Index arrays are paired element by element, so their shapes must broadcast."]
         finding.advice = ["Give them one length. For every combination, make the first a column with `[:, None]`."]
-        finding.details.clear()
+        finding.restate(None)
         for each in finding.operands:
             each.role = "indices"
         raise

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from tfdebug.core.errors import ShapeError
+from tfdebug.core.errors import NoVerdict, ShapeError
 from tfdebug.core.facts import Fact, Tensor
 from tfdebug.core.report import Finding, Kind, Shape
 from tfdebug.rules import dtypes
@@ -13,6 +13,7 @@ from tfdebug.rules.arrays.broadcast import broadcast_shape
 from tfdebug.rules.arrays.elementwise import owner
 from tfdebug.rules.axes import count_axes, same_size
 from tfdebug.rules.dialects import Dialect
+from tfdebug.rules.kinds import checked
 
 
 def _matrices(op: str, x: Fact, dialect: Dialect) -> Tensor:
@@ -46,6 +47,7 @@ def _square(op: str, x: Fact, dialect: Dialect) -> Tensor:
     return tensor
 
 
+@checked
 def of_square(op: str, x: Fact, dialect: Dialect, axes_left: int = 2) -> Tensor:
     """A matrix (`inv`), a vector (`eigvalsh`) or a number (`det`) for each square matrix."""
     tensor = _square(op, x, dialect)
@@ -63,6 +65,7 @@ def pseudo_inverse(x: Fact, dialect: Dialect) -> Tensor:
     return _real_result(tensor, (*tensor.shape[:-2], tensor.shape[-1], tensor.shape[-2]), dialect)
 
 
+@checked
 def svd(x: Fact, full_matrices: bool, compute_uv: bool, dialect: Dialect) -> Tensor | tuple[Tensor, ...]:
     tensor = replace(_matrices("svd", x, dialect), dtype=None)
     *batch, rows, columns = tensor.shape
@@ -94,7 +97,7 @@ _ONE_ROW_EACH = "Each row of the matrix is one equation, and needs one value on 
 def solve(a: Fact, b: Fact, dialect: Dialect) -> Tensor:
     matrix, side = _square("solve", a, dialect), operand(unlabelled(b), "b")
     if not side.rank or 1 < side.rank == matrix.rank - 1:
-        raise ValueError("versions differ on whether this is a batch of vectors")
+        raise NoVerdict("versions differ on whether this is a batch of vectors")
     kept = min(side.rank, 2)
     require_same_length("solve", matrix, matrix.rank - 2, side, side.rank - kept, _ONE_ROW_EACH)
     batches = [replace(matrix, shape=(*matrix.shape[:-2], 1, 1)), replace(side, shape=(*side.shape[:-2], 1, 1))]
@@ -126,8 +129,11 @@ def _vector(op: str, x: Fact, name: str) -> Tensor:
     return tensor
 
 
+@checked
 def polyfit(x: Fact, y: Fact, degree: int, dialect: Dialect) -> Tensor:
     points, heights = _vector("polyfit", x, "x"), operand(unlabelled(y), "y")
+    if not heights.rank:
+        raise wrong_rank("polyfit", heights, "1 or 2", "Give one y for each x.")
     require_same_length("polyfit", points, 0, heights, 0, "Each x needs one y.")
     return Tensor((degree + 1, *heights.shape[1:]), None, str(dialect))
 
@@ -138,9 +144,12 @@ def interpolate(x: Fact, known_x: Fact, known_y: Fact, dialect: Dialect) -> Tens
     return Tensor(operand(unlabelled(x)).shape, None, str(dialect))
 
 
+@checked
 def convolve(op: str, a: Fact, v: Fact, mode: str, dialect: Dialect) -> Tensor:
     """NumPy's `convolve` and `correlate`, of two vectors."""
     sizes = [size for fact, name in ((a, "a"), (v, "v")) if (size := _vector(op, fact, name).shape[0])]
+    if len(sizes) < 2 or mode not in ("full", "same", "valid"):
+        raise NoVerdict("the length of the result is unknown")
     shorter, longer = sorted(sizes)
     length = {"full": longer + shorter - 1, "same": longer, "valid": longer - shorter + 1}[mode]
     return Tensor((length,), None, str(dialect))
@@ -153,11 +162,14 @@ def bincount(x: Fact, dialect: Dialect) -> Tensor:
     return Tensor((None,), None, str(dialect))
 
 
+@checked
 def covariance(op: str, x: Fact, y: Fact, rows_are_variables: bool, dialect: Dialect) -> Tensor:
     """`cov` and `corrcoef`. A vector is one variable."""
     tensors = [operand(unlabelled(fact), name) for fact, name in ((x, "x"), (y, "y")) if fact is not None]
-    if any(tensor.rank not in (1, 2) or (not rows_are_variables and tensor.shape[0] == 1) for tensor in tensors):
-        raise ValueError("versions differ on this layout")
+    if x is None or any(
+        tensor.rank not in (1, 2) or (not rows_are_variables and tensor.shape[0] == 1) for tensor in tensors
+    ):
+        raise NoVerdict("versions differ on this layout")
     samples = [tensor.rank - 1 if rows_are_variables else 0 for tensor in tensors]
     why = f"Each {'row' if rows_are_variables else 'column'} is a variable, and all need the same number of samples."
     require_same_length(op, tensors[0], samples[0], tensors[-1], samples[-1], why)
@@ -167,6 +179,7 @@ def covariance(op: str, x: Fact, y: Fact, rows_are_variables: bool, dialect: Dia
     return Tensor(() if total == 1 else (total, total), None, str(dialect))
 
 
+@checked
 def diagonal(x: Fact, offset: int, first: int, second: int, dialect: Dialect, op: str = "diagonal") -> Tensor:
     """The two axes go, and the diagonal comes last."""
     tensor = _matrices(op, x, dialect)

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from tfdebug.core.errors import ShapeError
+from tfdebug.core.errors import NoVerdict, ShapeError
 from tfdebug.core.facts import Activation, Fact, Tensor
 from tfdebug.core.report import Finding, Kind, Shape
+from tfdebug.core.violations import WrongLayout
 from tfdebug.rules import dtypes
 from tfdebug.rules.arguments import as_axes, followed_by, unlabelled
 from tfdebug.rules.arrays.broadcast import clashes, stretched
@@ -15,6 +16,7 @@ from tfdebug.rules.arrays.elementwise import common_dtype, elementwise, operands
 from tfdebug.rules.axes import count_axes, same_size, size_product
 from tfdebug.rules.devices import check_same_device
 from tfdebug.rules.dialects import Dialect
+from tfdebug.rules.kinds import checked, expect
 
 
 def product_of(
@@ -31,6 +33,7 @@ def product_of(
     return Tensor(shape, dtype, home.framework, home.device, None if is_mixture else Activation("linear"))
 
 
+@checked
 def matmul(
     a: Fact,
     b: Fact,
@@ -96,14 +99,18 @@ def require_equal_sizes(op: str, left: Tensor, right: Tensor, summed: Sequence[t
         [left.operand(i for i, _ in bad), right.operand(j for _, j in bad)],
         notes=["The product pairs the elements of these two axes and sums them, so they need the same size."],
     )
+    swapped = []
     for position, (tensor, axis, size) in enumerate([(right, j, left.shape[i]), (left, i, right.shape[j])]):
         other = 2 * tensor.rank - 3 - axis
         if len(summed) == 1 and min(axis, other) == tensor.rank - 2 >= 0 and tensor.shape[other] == size:
-            finding.advice.append(f"`{tensor.name}` would fit if it were transposed.")
+            swapped.append(f"`{tensor.name}`")
             if position:
-                finding.details["permutation"] = [*range(tensor.rank - 2), tensor.rank - 1, tensor.rank - 2]
-    if len(finding.advice) == 2:
-        finding.advice = ["Either would fit if it were transposed. Transpose the one that gives the shape you want."]
+                finding.restate(WrongLayout(permutation=(*range(tensor.rank - 2), tensor.rank - 1, tensor.rank - 2)))
+    if swapped:
+        finding.advice.append(
+            f"Check which way round {' or '.join(reversed(swapped))} was made: it would fit if it were transposed. "
+            "Undo a stray transpose where it is, and add one here only if the formula calls for it."
+        )
     if left.shape == right.shape:
         finding.advice.append("To multiply element by element, write `*`.")
     if not finding.advice:
@@ -124,6 +131,7 @@ def _batch_clash(op: str, left: Tensor, right: Tensor, bad: Sequence[int], deman
     )
 
 
+@checked
 def dot(a: Fact, b: Fact, dialect: Dialect, op: str = "dot", *, last_axes: bool = False) -> Tensor:
     """NumPy's `dot`, or with `last_axes` its `inner`. Neither has batch axes."""
     left, right = operands([unlabelled(a), unlabelled(b)])
@@ -135,10 +143,13 @@ def dot(a: Fact, b: Fact, dialect: Dialect, op: str = "dot", *, last_axes: bool 
 
 def tensordot(a: Fact, b: Fact, axes: Fact, dialect: Dialect, op: str = "tensordot") -> Tensor:
     left, right = operands([a, b])
-    first, second = (range(-axes, 0), range(axes)) if isinstance(axes, int) else axes
-    pairs = list(zip(as_axes(first, left, op, dialect), as_axes(second, right, op, dialect), strict=True))
+    sides = (range(-axes, 0), range(axes)) if isinstance(axes, int) else expect(axes, Sequence[Fact])
+    summed = [as_axes(side, tensor, op, dialect) for side, tensor in zip(sides, (left, right), strict=False)]
+    if len(sides) != 2 or len(summed[0]) != len(summed[1]):
+        raise NoVerdict("the axes do not come in pairs")
+    pairs = list(zip(*summed, strict=True))
     if dialect is Dialect.TORCH and any((left.shape[i] == 1) != (right.shape[j] == 1) for i, j in pairs):
-        raise ValueError("PyTorch sums an axis that meets a size of 1 on its own")
+        raise NoVerdict("PyTorch sums an axis that meets a size of 1 on its own")
     return contract(op, left, right, pairs, dialect)
 
 

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from tfdebug.core.errors import ShapeError
+from tfdebug.core.errors import NoVerdict, ShapeError
 from tfdebug.core.facts import Fact, Tensor
 from tfdebug.core.report import Finding, Kind, Operand
 from tfdebug.rules import dtypes
 from tfdebug.rules.arguments import as_axes, as_size, one_axis, operand
 from tfdebug.rules.arrays.elementwise import owner
-from tfdebug.rules.axes import size_product
+from tfdebug.rules.axes import normalize_axis, size_product
 from tfdebug.rules.dialects import Dialect
 from tfdebug.rules.dtypes import NUMPY_LIKE, Returns
+from tfdebug.rules.kinds import checked
 
 _PICKS_AN_ELEMENT = frozenset({"max", "min", "amax", "amin", "argmax", "argmin", "nanmax", "nanmin", "ptp"})
 """These have no answer for an empty axis."""
@@ -34,13 +35,13 @@ def reduce(
     """`axis` is one axis, several, or `None` for all. `dtype` is the call's own argument, if it has one."""
     tensor = owner([operand(x)], dialect).called("input")
     if not isinstance(keepdims, int | None):
-        raise TypeError("keepdims is not known")
+        raise NoVerdict("keepdims is not known")
     if isinstance(axis, Tensor) and axis.rank and dialect in (*NUMPY_LIKE, Dialect.JAX):
         raise ShapeError(_tensor_as_axis(op, tensor, axis.called("second")))
     if dialect is Dialect.TORCH and axis in ((), []):
         axis = None
     if dialect in NUMPY_LIKE and not tensor.rank and axis in (0, -1):
-        raise ValueError("NumPy's reductions differ on an axis of a single number")
+        raise NoVerdict("NumPy's reductions differ on an axis of a single number")
     axes = as_axes(axis, tensor, op, dialect)
     if (empty := [i for i in axes if tensor.shape[i] == 0]) and op in _PICKS_AN_ELEMENT:
         _reject_empty(op, tensor, empty, dialect)
@@ -61,7 +62,7 @@ def _tensor_as_axis(op: str, tensor: Tensor, other: Tensor) -> Finding:
 
 def _reject_empty(op: str, tensor: Tensor, axes: list[int], dialect: Dialect) -> None:
     if dialect in _HAS_EMPTY_EXTREMES:
-        raise ValueError("the answer depends on the op")
+        raise NoVerdict("the answer depends on the op")
     raise ShapeError(
         Finding(
             Kind.DIM_MISMATCH,
@@ -89,18 +90,22 @@ def along_flat(op: str, x: Fact, axis: Fact, dialect: Dialect, returns: Returns 
     return along(op, tensor, axis, dialect, returns, dtype)
 
 
+@checked
 def diff(x: Fact, n: int, axis: int, dialect: Dialect) -> Tensor:
     tensor = along("diff", x, axis, dialect)
     shape = list(tensor.shape)
-    size = shape[axis]
+    size = shape[normalize_axis(axis, tensor, "diff")]
     shape[axis] = None if size is None else max(size - n, 0)
     return tensor.result(shape)
 
 
+@checked
 def top_k(x: Fact, k: Fact, axis: int, dialect: Dialect, op: str = "topk") -> tuple[Tensor, Tensor]:
     """The values and their indices."""
     tensor, count = operand(x), as_size(k, op)
     axis = one_axis(axis, tensor, op, dialect)
+    if not tensor.rank:
+        raise NoVerdict("a single number has no axis to choose from")
     size = tensor.shape[axis]
     shape = (*tensor.shape[:axis], count, *tensor.shape[axis + 1 :])
     if size is not None and count is not None and not 0 <= count <= size:
@@ -110,7 +115,7 @@ def top_k(x: Fact, k: Fact, axis: int, dialect: Dialect, op: str = "topk") -> tu
                 op,
                 f"{count} elements are asked for, but axis {axis} of `{tensor.name}` has {size}",
                 [tensor.operand([axis]), Operand("asked for", shape, None, [axis], "expected")],
-                advice=[f"Ask for at most {size}, or check that axis {axis} is the one to choose from."],
+                advice=[f"Check that axis {axis} is the one to choose from. If it is, ask for at most {size}."],
             )
         )
     return tensor.result(shape), tensor.result(shape, "int64" if dialect is Dialect.TORCH else "int32")

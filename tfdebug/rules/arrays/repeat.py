@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from tfdebug.core.errors import ShapeError
+from tfdebug.core.errors import NoVerdict, ShapeError
 from tfdebug.core.facts import Fact, Opaque, Tensor
 from tfdebug.core.report import Finding, Kind, format_shape
 from tfdebug.rules.arguments import as_shape, as_size, operand
 from tfdebug.rules.axes import count_axes, normalize_axis, same_size, size_product
 from tfdebug.rules.dialects import Dialect
+from tfdebug.rules.kinds import checked
 
 
 def _wrong_count(op: str, tensor: Tensor, given: str, advice: str) -> ShapeError:
@@ -30,7 +31,7 @@ def _total(sizes: Iterable[int | None]) -> int | None:
 
 def _times(size: int | None, count: int | None) -> int | None:
     if count is not None and count < 0:
-        raise ValueError("a count is negative")
+        raise NoVerdict("a count is negative")
     return size if count == 1 else count if size == 1 else size_product([size, count])
 
 
@@ -40,7 +41,7 @@ def pad(x: Fact, widths: Fact, dialect: Dialect) -> Tensor:
     if isinstance(widths, Tensor):
         return tensor.result([None] * tensor.rank)
     if not isinstance(widths, int | tuple | list) or any(isinstance(w, Opaque | Tensor) for w in _listed(widths)):
-        raise TypeError("it is not known which widths are for which axis")
+        raise NoVerdict("it is not known which widths are for which axis")
     nested = all(isinstance(pair, tuple | list) for pair in _listed(widths))
     pairs = [as_shape(pair, "pad") for pair in (_listed(widths) if nested else [widths])]
     if dialect is not Dialect.TENSORFLOW:
@@ -50,7 +51,7 @@ def pad(x: Fact, widths: Fact, dialect: Dialect) -> Tensor:
         given = f"widths are given for {len(pairs)}" if len(pairs) != tensor.rank else "the widths are not pairs"
         raise _wrong_count("pad", tensor, given, advice)
     if any((width or 0) < 0 for pair in pairs for width in pair):
-        raise ValueError("a width is negative")
+        raise NoVerdict("a width is negative")
     return tensor.result(_total([size, *pair]) for size, pair in zip(tensor.shape, pairs, strict=True))
 
 
@@ -64,7 +65,7 @@ def pad_from_last(x: Fact, widths: Fact) -> Tensor:
     for i in range(len(flat) // 2):
         shape[-1 - i] = _total([shape[-1 - i], *flat[2 * i : 2 * i + 2]])
     if any((size or 0) < 0 for size in shape):
-        raise ValueError("more is cropped than there is")
+        raise NoVerdict("more is cropped than there is")
     return tensor.result(shape)
 
 
@@ -80,6 +81,7 @@ def tile(x: Fact, counts: Fact, dialect: Dialect, op: str = "tile") -> Tensor:
     return tensor.result(_times(size, count) for size, count in pairs)
 
 
+@checked
 def repeat(x: Fact, counts: Fact, axis: int | None, op: str = "repeat") -> Tensor:
     """Repeat each element, as PyTorch's `repeat_interleave` does too. With no axis, the tensor is flattened."""
     tensor = operand(x)

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from tfdebug.core.errors import ShapeError
+from tfdebug.core.errors import NoVerdict, ShapeError
 from tfdebug.core.facts import Fact, Tensor
 from tfdebug.core.report import Finding, Kind, Operand, Shape, format_shape
+from tfdebug.core.violations import WrongElementCount
 from tfdebug.rules.arguments import as_axes, as_shape, followed_by, one_axis, operand, with_axes_moved
 from tfdebug.rules.axes import name_axes, normalize_axis, size_product
 from tfdebug.rules.dialects import Dialect
 from tfdebug.rules.dtypes import NUMPY_LIKE
+from tfdebug.rules.kinds import checked
 
 
 def reshape(x: Fact, shape: Fact, dialect: Dialect, op: str = "reshape") -> Tensor:
@@ -16,6 +18,7 @@ def reshape(x: Fact, shape: Fact, dialect: Dialect, op: str = "reshape") -> Tens
     return _reshaped(tensor, _solve(op, tensor, as_shape(shape, op), dialect))
 
 
+@checked
 def unflatten(x: Fact, axis: int, sizes: Fact, dialect: Dialect) -> Tensor:
     tensor = operand(x)
     axis = normalize_axis(axis, tensor, "unflatten")
@@ -24,6 +27,7 @@ def unflatten(x: Fact, axis: int, sizes: Fact, dialect: Dialect) -> Tensor:
     return _reshaped(tensor, _solve("unflatten", tensor, asked, dialect))
 
 
+@checked
 def flatten(x: Fact, dialect: Dialect, start: int = 0, end: int = -1) -> Tensor:
     """Merge the axes from `start` to `end`, both included."""
     tensor = operand(x)
@@ -63,7 +67,7 @@ def _solve(op: str, tensor: Tensor, asked: Shape, dialect: Dialect) -> Shape:
         before, after = asked[: free[0]], asked[free[0] + 1 :]
         return (*before, _left_over(tensor.shape, before, after), *after)
     if free and total == wanted == 0:
-        raise ValueError("dialects differ on a -1 beside an empty axis")
+        raise NoVerdict("dialects differ on a -1 beside an empty axis")
     raise ShapeError(_size_mismatch(op, tensor, asked, shown, total, wanted))
 
 
@@ -97,8 +101,8 @@ def _size_mismatch(op: str, tensor: Tensor, asked: Shape, shown: Shape, total: i
         f"Take the new sizes from `{followed_by(tensor, '.shape')}`, or change the step that gave `{name}` its size."
     )
     operands = [tensor.operand(), Operand("new shape", shown, role="expected")]
-    details = {"elements": int(total), "wanted": int(wanted)}
-    return Finding(Kind.SIZE_MISMATCH, op, summary, operands, notes=[*notes, need], advice=[advice], details=details)
+    count = WrongElementCount(int(total), int(wanted))
+    return Finding(Kind.SIZE_MISMATCH, op, summary, operands, notes=[*notes, need], advice=[advice], violation=count)
 
 
 def squeeze(x: Fact, axis: Fact, dialect: Dialect) -> Tensor:
@@ -110,7 +114,7 @@ def squeeze(x: Fact, axis: Fact, dialect: Dialect) -> Tensor:
     named = as_axes(axis, tensor, "squeeze", dialect)
     lenient = axis is None or dialect is Dialect.TORCH
     if lenient and any(tensor.shape[i] is None for i in named):
-        raise ValueError("whether an unknown size is squeezed is unknown")
+        raise NoVerdict("whether an unknown size is squeezed is unknown")
     if not lenient and (wide := [i for i in named if tensor.shape[i] not in (1, None)]):
         raise ShapeError(
             Finding(
@@ -138,6 +142,7 @@ def expand_dims(x: Fact, axis: Fact, op: str = "expand_dims") -> Tensor:
     return with_axes_moved(tensor, tuple(1 if i is None else tensor.shape[i] for i in sources), sources)
 
 
+@checked
 def at_least(x: Fact, rank: int) -> Tensor:
     """`atleast_1d` and its kin. The third axis is added last, as an image's channels."""
     tensor = operand(x)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from tfdebug.core.errors import NoVerdict
 from tfdebug.core.facts import Opaque, Tensor
 
 
@@ -18,7 +19,7 @@ def slice_length(part: slice, size: int | None) -> int | None:
     if size is None or any(isinstance(bound, Tensor | Opaque) for bound in bounds):
         return None
     if not all(isinstance(bound, int | None) for bound in bounds) or part.step == 0:
-        raise TypeError(f"{part} is not a slice of integers")
+        raise NoVerdict("not a slice of integers")
     step = 1 if part.step is None else part.step
     if part.start is None and part.stop is None:
         return range_length(0, size, step if step > 0 else -step)

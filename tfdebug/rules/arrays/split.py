@@ -5,13 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
-from tfdebug.core.errors import ShapeError
+from tfdebug.core.errors import NoVerdict, ShapeError
 from tfdebug.core.facts import Fact, Tensor
 from tfdebug.core.report import Finding, Kind, Operand
+from tfdebug.core.violations import WrongAxis
 from tfdebug.rules.arguments import operand
 from tfdebug.rules.arrays.slices import slice_length
 from tfdebug.rules.axes import normalize_axis, same_size
 from tfdebug.rules.dialects import Dialect
+from tfdebug.rules.kinds import Positive, checked
 
 MOST_PARTS = 10_000
 
@@ -28,11 +30,14 @@ def _parts(tensor: Tensor, axis: int, sizes: Iterable[int | None]) -> tuple[Tens
 
 def _count(parts: int | None) -> int:
     if parts is None or not 0 <= parts <= MOST_PARTS:
-        raise ValueError("the parts cannot be listed")
+        raise NoVerdict("the parts cannot be listed")
     return parts
 
 
-def split(x: Fact, sections: Fact, axis: int, op: str = "split", *, even: bool = True) -> tuple[Tensor, ...]:
+@checked
+def split(
+    x: Fact, sections: Positive | Sequence[Fact], axis: int, op: str = "split", *, even: bool = True
+) -> tuple[Tensor, ...]:
     """NumPy's split: into a number of parts, or at a list of positions. `array_split` is not `even`."""
     tensor, axis, size = _target(x, axis, op)
     if not isinstance(sections, int):
@@ -48,12 +53,13 @@ def split(x: Fact, sections: Fact, axis: int, op: str = "split", *, even: bool =
                 f"axis {axis} of `{tensor.name}` has size {size}, which does not divide into {sections} equal parts",
                 [tensor.operand([axis])],
                 advice=["Check the axis and the number of parts, or use a split that allows unequal parts."],
-                details={"axis": axis, "parts": int(sections)},
+                violation=WrongAxis(int(axis), int(sections)),
             )
         )
     return _parts(tensor, axis, (each + 1 if i < extra else each for i in range(_count(sections))))
 
 
+@checked
 def split_sizes(
     x: Fact, sizes: Sequence[int | None], axis: int, dialect: Dialect, op: str = "split"
 ) -> tuple[Tensor, ...]:
@@ -72,31 +78,34 @@ def split_sizes(
                 f"the parts add up to {total}, but axis {axis} of `{tensor.name}` has size {size}",
                 [tensor.operand([axis]), Operand("all parts", wanted, None, [axis], "expected")],
                 notes=["The list holds the size of each part, not the positions of the cuts."],
-                advice=[f"Give sizes that add up to {size}, or check the axis."],
-                details={"axis": axis},
+                advice=[f"Check that axis {axis} is the one to cut. If it is, give sizes that add up to {size}."],
+                violation=WrongAxis(int(axis)),
             )
         )
     return _parts(tensor, axis, (rest if has_rest and part == -1 else part for part in sizes))
 
 
-def split_every(x: Fact, length: int, axis: int, op: str = "split") -> tuple[Tensor, ...]:
+@checked
+def split_every(x: Fact, length: Positive, axis: int, op: str = "split") -> tuple[Tensor, ...]:
     """PyTorch's split: into parts of one length, of which the last may be shorter."""
     tensor, axis, size = _target(x, axis, op)
     if size is None:
-        raise ValueError("the number of parts is unknown")
+        raise NoVerdict("the number of parts is unknown")
     if length >= size:
         return _parts(tensor, axis, [size])
     return _parts(tensor, axis, [length] * _count(size // length) + ([size % length] if size % length else []))
 
 
+@checked
 def chunk(x: Fact, chunks: int, axis: int) -> tuple[Tensor, ...]:
     """PyTorch's chunk, which may give fewer parts than were asked for."""
     tensor, axis, size = _target(x, axis, "chunk")
     if not size or chunks < 1:
-        raise ValueError("the number of parts is unknown")
+        raise NoVerdict("the number of parts is unknown")
     return split_every(tensor, size // chunks + 1 if size % chunks else size // chunks, axis, "chunk")
 
 
+@checked
 def unstack(x: Fact, axis: int, op: str = "unstack") -> tuple[Tensor, ...]:
     """Also `unbind`: one part for each position, without the axis."""
     tensor, axis, size = _target(x, axis, op)

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from tfdebug.core.errors import ShapeError
+from tfdebug.core.errors import NoVerdict, ShapeError
 from tfdebug.core.facts import Fact, Tensor, as_tensor
 from tfdebug.core.limits import MOST_OPERANDS
 from tfdebug.core.report import Finding, Kind, Operand
+from tfdebug.core.violations import JoinClash, SeparateArguments
 from tfdebug.rules.axes import count_axes, known_size, name_axes
 from tfdebug.rules.dialects import Dialect
 from tfdebug.rules.dtypes import BOOL, category, own_dtype, promote, require_same_dtype
@@ -16,7 +17,7 @@ SHORT_LIST = 6
 """A list up to this long is shown whole and in order. Of a longer one, only the tensors that clash are shown."""
 
 MOST_LISTED = 100
-"""Operands in one finding. `details["offenders"]` still has the position of every tensor that clashes."""
+"""Operands in one finding. Its violation still has the position of every tensor that clashes."""
 
 _NEEDS_A_REAL_LIST = {Dialect.STRICT, Dialect.TFJS, Dialect.TORCH}
 _REJECTS_AS_ITEM = {Dialect.TORCH: {"python", "numpy", "jax", "tensorflow", "cupy"}}
@@ -40,7 +41,7 @@ def tensor_list(fact: Fact, op: str, dialect: Dialect, *, second: Fact = None) -
     if isinstance(fact, Tensor):
         fact = _rows(fact, op, dialect)
     if not isinstance(fact, list | tuple):
-        raise TypeError(f"{fact!r} is not a list")
+        raise NoVerdict("not a list")
     if not fact:
         raise ShapeError(empty_list(op))
     if any(entry is None for entry in fact):
@@ -67,7 +68,7 @@ def _rows(tensor: Tensor, op: str, dialect: Dialect) -> list[Tensor]:
         )
     count = tensor.shape[0]
     if count is None or count > MOST_OPERANDS:
-        raise ValueError("too many rows to take one by one")
+        raise NoVerdict("too many rows to take one by one")
     return [tensor.result(tensor.shape[1:])] * count
 
 
@@ -79,7 +80,7 @@ def _separate_arguments(first: Tensor, second: Tensor, op: str) -> Finding:
         [first.operand(), second.operand()],
         notes=[f"The first argument is the whole list, so `{second.name}` is not read as a tensor of it."],
         advice=[f"Put them in one list: `[{first.name}, {second.name}]`."],
-        details={"separate_arguments": True},
+        violation=SeparateArguments(),
     )
 
 
@@ -108,7 +109,7 @@ def _holds_none(entries: Sequence[Fact], op: str) -> Finding:
         operands,
         notes=["A function with no `return` gives `None`, and so does the gradient of a variable that was not used."],
         advice=["Find out why it is `None`. If that is expected, leave it out of the list."],
-        details={"offenders": missing},
+        violation=JoinClash(tuple(missing)),
     )
 
 
@@ -121,7 +122,7 @@ def _foreign(tensors: Sequence[Tensor], position: int, op: str, dialect: Dialect
         f"`{stray.name}` is {what}, not a {dialect.display_name} tensor",
         listed(tensors, {position: ()}),
         advice=[f"Make it a {dialect.display_name} tensor first."],
-        details={"offenders": [position]},
+        violation=JoinClash((position,)),
     )
 
 
@@ -129,7 +130,7 @@ def _others(count: int) -> list[str]:
     return [f"{count} tensors of the list differ from the first."] if count > 1 else []
 
 
-def same_rank(tensors: Sequence[Tensor], op: str, details: Mapping[str, int]) -> None:
+def same_rank(tensors: Sequence[Tensor], op: str, axis: int | None = None) -> None:
     rank = tensors[0].rank
     offenders = [position for position, tensor in enumerate(tensors) if tensor.rank != rank]
     if not offenders:
@@ -143,8 +144,8 @@ def same_rank(tensors: Sequence[Tensor], op: str, details: Mapping[str, int]) ->
             f"`{first.name}` has {count_axes(first.rank)}, but `{other.name}` has {other.rank or 'none'}",
             listed(tensors, dict.fromkeys([0, *offenders], ())),
             notes=[f"Every tensor of {op} needs the same number of axes.", *_others(len(offenders))],
-            advice=[f"Add the axis that `{fewer.name}` lacks, or reduce the extra one of `{more.name}`."],
-            details={**details, "offenders": offenders},
+            advice=[f"Find the step where `{fewer.name}` lost an axis, or `{more.name}` gained one."],
+            violation=JoinClash(tuple(offenders), None if axis is None else int(axis)),
         )
     )
 
@@ -181,7 +182,7 @@ def size_clash(tensors: Sequence[Tensor], op: str, free_axis: int | None = None)
         listed(tensors, offending),
         notes=_others(len(offenders)),
         captions=["must be equal" if axis in every_axis else "" for axis in range(tensors[0].rank)],
-        details={"offenders": sorted(offenders)},
+        violation=JoinClash(tuple(sorted(offenders))),
     )
 
 

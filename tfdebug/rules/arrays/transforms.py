@@ -74,6 +74,9 @@ def same_carry(given: Tensor, returned: Tensor, op: str) -> None:
             f"`{given.name}` and `{returned.name}` differ {what}",
             [given.operand(axes, "state"), returned.operand(axes)],
             notes=["Each turn's carry is the next turn's input, so its shape and dtype cannot change."],
-            advice=["Start the carry with the shape and dtype that the function returns."],
+            advice=[
+                "Check that the loop runs over the axis you mean, and find the step that changes the carry.",
+                "If the function is right, start the carry with the shape and dtype that it returns.",
+            ],
         )
     )

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from typing import Literal
 
 from tfdebug.core.report import Finding, Kind, Operand, Shape, format_shape
+from tfdebug.core.violations import CheckpointMisfit, NestedCheckpoint
 from tfdebug.rules.axes import differing_axes, same_shape
 from tfdebug.rules.dialects import Dialect
 from tfdebug.rules.layers.weights import counted
@@ -43,7 +45,8 @@ def compare_checkpoint(
     else:
         finding = _other_prefix(missing, unexpected, op) or _other_keys(saved, current, missing, unexpected, op)
     finding.table = _table(saved, current, [changed, missing, unexpected])
-    finding.details |= {"changed": len(changed), "missing": len(missing), "unexpected": len(unexpected)}
+    if finding.violation is None:
+        finding.restate(CheckpointMisfit(len(changed), len(missing), len(unexpected)))
     return finding
 
 
@@ -55,7 +58,7 @@ def nested_checkpoint(key: str, others: Sequence[str], op: str) -> Finding:
         f"the parameters are one level down in the checkpoint, under `{key!r}`",
         notes=[f"Beside them it holds {_listed(others)}."] if others else [],
         advice=[f"Load its entry `[{key!r}]`."],
-        details={"key": key},
+        violation=NestedCheckpoint(key),
     )
 
 
@@ -101,6 +104,7 @@ def _changed_shapes(saved: Parameters, current: Parameters, changed: list[str], 
 
 
 def _other_prefix(missing: list[str], unexpected: list[str], op: str) -> Finding | None:
+    side: Literal["checkpoint", "model"]
     if prefix := _extra_prefix(unexpected, missing):
         side, advice = "checkpoint", f"Remove `{prefix}` from the start of each key before you load it."
     elif prefix := _extra_prefix(missing, unexpected):
@@ -115,7 +119,7 @@ def _other_prefix(missing: list[str], unexpected: list[str], op: str) -> Finding
         f"the {side}'s keys have a `{prefix}` prefix that the {other}'s lack",
         notes=[f"{cause} adds it. `strict=False` would silence the error, and load none of those keys."],
         advice=[advice],
-        details={"prefix": prefix, "prefixed": side},
+        violation=CheckpointMisfit(0, len(missing), len(unexpected), prefix, side),
     )
 
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from tfdebug.core.errors import ShapeError
 from tfdebug.core.facts import Fact, Tensor
 from tfdebug.core.report import Finding, Kind, Operand, Shape, format_shape
+from tfdebug.core.violations import OddSample, WrongLayout
 from tfdebug.rules.axes import differing_axes, same_size
 
 OP = "collate"
@@ -30,7 +31,7 @@ def check_sample_counts(tensors: Sequence[Tensor], op: str) -> None:
             captions=["samples"],
         )
         if first.rank == 2 and first.shape[1] == other.shape[0]:
-            finding.details["permutation"] = [1, 0]
+            finding.restate(WrongLayout(permutation=(1, 0)))
         raise ShapeError(finding)
 
 
@@ -56,7 +57,7 @@ def odd_sample(samples: Sequence[Fact], indices: Sequence[int] | None = None) ->
             [Operand(names[n] + path, having[n].shape, having[n].dtype, list(axes)) for n in (odd, peer)],
             notes=["A batch is its samples stacked, so they must all have one shape."],
             advice=[_advice(shape, usual, axes, ragged=len(counts) > 2)],
-            details={"position": odd, "sample": indices[odd] if indices else None},
+            violation=OddSample(odd, indices[odd] if indices else None),
         )
     return None
 

@@ -8,9 +8,11 @@ from dataclasses import replace
 from tfdebug.core.errors import ShapeError
 from tfdebug.core.facts import Fact, Tensor
 from tfdebug.core.report import Finding, Kind, Operand, Shape, format_shape
+from tfdebug.core.violations import WrongDtype, WrongLayout
 from tfdebug.rules.arrays.broadcast import fitting_order
 from tfdebug.rules.axes import count_axes, differing_axes, name_axes, same_shape, size_product
 from tfdebug.rules.data.collation import check_sample_counts
+from tfdebug.rules.kinds import expect
 from tfdebug.rules.layers.weights import counted
 
 MOST_LISTED = 6
@@ -19,7 +21,7 @@ MOST_LISTED = 6
 def leaves(structure: Fact, name: str) -> Iterator[Fact]:
     """The items of nested lists and dicts in Keras's order, with each unnamed tensor called by its path."""
     if isinstance(structure, dict):
-        for key in sorted(structure):
+        for key in sorted(structure, key=str):
             yield from leaves(structure[key], f"{name}[{key!r}]")
     elif isinstance(structure, list | tuple):
         for position, item in enumerate(structure):
@@ -35,9 +37,9 @@ def match_structure(
 
     `names` are the leaves' own names, by which a dict can be matched to a list. `part` is "input" or "output".
     """
-    wanted = list(leaves(declared, part))
+    wanted = expect(list(leaves(declared, part)), Sequence[Tensor])
     if isinstance(given, dict):
-        keys = sorted(declared) if isinstance(declared, dict) else list(names)
+        keys = sorted(declared, key=str) if isinstance(declared, dict) else list(names)
         if len(keys) != len(wanted) or any(isinstance(item, dict | list | tuple) for item in given.values()):
             return None
         if missing := [key for key in keys if key not in given]:
@@ -105,13 +107,17 @@ def input_mismatch(x: Tensor, declared: Shape, model: str, op: str, *, from_data
         summary = f"`{x.name}` has {count_axes(x.rank)}, but `{model}` takes {len(wanted)}"
     lacks_its_channel = wanted[-1:] == (1,) and x.rank == len(wanted) - 1 > 1
     fitting = format_shape((*x.shape[1:], *[1] * lacks_its_channel))
+    like = "as you meant, with no column lost or added" if op == "fit" else "in the same way as the training data"
     finding = Finding(
         Kind.DIM_MISMATCH if axes else Kind.RANK_MISMATCH,
         op,
         summary,
         [x.operand(axes), Operand(f"{model} input", wanted, axes=list(axes), role="expected")],
         notes=[f"Axis 0 counts the samples. Each must be {format_shape(wanted[1:])}, not {format_shape(x.shape[1:])}."],
-        advice=[f"Give the model's `Input` the shape {fitting}, or prepare `{x.name}` to match it."],
+        advice=[
+            f"Check that `{x.name}` was prepared {like}.",
+            f"If it was, give the model's `Input` the shape {fitting}.",
+        ],
     )
     _suggest(finding, x, wanted, op, from_dataset)
     return finding
@@ -122,7 +128,7 @@ def _suggest(finding: Finding, x: Tensor, wanted: Shape, op: str, from_dataset: 
     if same_shape(x.shape, sample):
         finding.align = "right"
         finding.notes = [f"Axis 0 must count the samples, but `{x.name}` has the shape of a single one."]
-        finding.details["add_axis"] = 0
+        finding.restate(WrongLayout(add_axis=0))
         one_sample = f"If it is one sample, make it a batch of one: `{x.name}[None]`."
         many = f"If it holds {x.shape[0]} samples, leave that number out of the `Input` shape." if x.rank else ""
         finding.advice = [advice for advice in ([many, one_sample] if op == "fit" else [one_sample, many]) if advice]
@@ -134,14 +140,17 @@ def _suggest(finding: Finding, x: Tensor, wanted: Shape, op: str, from_dataset: 
         )
     elif x.rank > 1 and None not in sample and size_product(x.shape[1:]) == size_product(sample):
         if order := fitting_order(x.shape[1:], sample):
-            finding.details["permutation"] = [0, *(axis + 1 for axis in order)]
-            finding.advice.insert(0, f"Reorder the axes of `{x.name}` to {tuple(finding.details['permutation'])}.")
+            permutation = (0, *(axis + 1 for axis in order))
+            finding.restate(WrongLayout(permutation=permutation))
+            finding.advice.insert(0, f"Reorder the axes of `{x.name}` to {permutation}.")
         else:
             finding.advice.insert(0, f"Reshape `{x.name}` to {format_shape((-1, *sample))}, which keeps each sample.")
-            finding.details["reshape"] = [-1, *(int(size or 0) for size in sample)]
+            finding.restate(WrongLayout(reshape=(-1, *(int(size or 0) for size in sample))))
     elif x.rank == 2 and same_shape(x.shape[::-1], wanted):
-        finding.details["permutation"] = [1, 0]
-        finding.advice.insert(0, f"If the samples of `{x.name}` are its columns, transpose it.")
+        finding.restate(WrongLayout(permutation=(1, 0)))
+        finding.advice.insert(
+            0, f"The samples of `{x.name}` seem to be its columns: find the step that put them there."
+        )
 
 
 def check_samples(arrays: Sequence[Tensor], op: str, *, cuts_longer: bool = False) -> None:
@@ -169,6 +178,6 @@ def check_numbers(arrays: Sequence[Tensor], op: str) -> None:
                     [array.operand()],
                     notes=["NumPy makes such an array from text, from mixed columns or from rows of unequal length."],
                     advice=["Number any text, pad any short rows, and then convert it to float32."],
-                    details={"wanted": "float32", "operand": 0},
+                    violation=WrongDtype(0, "float32"),
                 )
             )

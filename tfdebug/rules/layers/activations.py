@@ -8,9 +8,12 @@ from dataclasses import replace
 from tfdebug.core.errors import ShapeError
 from tfdebug.core.facts import Activation, Tensor
 from tfdebug.core.report import Finding, Kind
+from tfdebug.core.violations import WrongActivation
 from tfdebug.rules.axes import normalize_axis
+from tfdebug.rules.kinds import checked
 
 
+@checked
 def softmax(x: Tensor, axis: int = -1, *, log: bool = False) -> Tensor:
     """Softmax, or log-softmax, whose second application changes nothing and is left alone."""
     x = x.called("input")
@@ -24,7 +27,7 @@ def softmax(x: Tensor, axis: int = -1, *, log: bool = False) -> Tensor:
             f"{op} over the single unit on axis {axis} of `{x.name}` always gives {0 if log else 1}",
             "Softmax shares out a total of 1, so a lone unit gets all of it. Its gradient is 0, and nothing is learnt.",
             "For a yes-or-no output use sigmoid. Otherwise give the layer one unit a class, or name another axis.",
-            {"activation": op, "wanted": "sigmoid", "axis": axis},
+            WrongActivation(op, "sigmoid", int(axis)),
             [axis],
         )
     if x.rank and x.activation == Activation("softmax", axis) and x.shape[axis] != 1:
@@ -34,12 +37,13 @@ def softmax(x: Tensor, axis: int = -1, *, log: bool = False) -> Tensor:
             f"`{x.name}` has already been through softmax on axis {axis}",
             _flattened(x.shape[axis]),
             f"Apply {op} to the raw scores, and drop the other softmax.",
-            {"activation": "softmax", "wanted": None, "axis": axis},
+            WrongActivation("softmax", None, int(axis)),
             [axis],
         )
     return replace(x.result(), activation=Activation("log_softmax" if log else "softmax", axis))
 
 
+@checked
 def sigmoid(x: Tensor) -> Tensor:
     x = x.called("input")
     if x.activation == Activation("sigmoid"):
@@ -49,7 +53,7 @@ def sigmoid(x: Tensor) -> Tensor:
             f"`{x.name}` has already been through sigmoid",
             "A second sigmoid squeezes every value to between 0.50 and 0.73, so none is ever below 0.5.",
             "Apply sigmoid once: drop this one or the earlier one.",
-            {"activation": "sigmoid", "wanted": None},
+            WrongActivation("sigmoid", None),
             [],
         )
     return replace(x.result(), dtype=x.dtype if x.is_float else None, activation=Activation("sigmoid"))
@@ -63,8 +67,8 @@ def _flattened(classes: int | None) -> str:
 
 
 def _warning(
-    x: Tensor, op: str, summary: str, note: str, advice: str, details: dict[str, object], axes: list[int]
+    x: Tensor, op: str, summary: str, note: str, advice: str, violation: WrongActivation, axes: list[int]
 ) -> ShapeError:
     finding = Finding(Kind.ACTIVATION_MISMATCH, op, summary, [x.operand(axes)], "warning", [note], [advice])
-    finding.details = details
+    finding.restate(violation)
     return ShapeError(finding)

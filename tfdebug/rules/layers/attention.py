@@ -7,8 +7,10 @@ from collections.abc import Sequence
 from tfdebug.core.errors import ShapeError
 from tfdebug.core.facts import Tensor
 from tfdebug.core.report import Finding, Kind, Operand, Shape
+from tfdebug.core.violations import Repeat, WrongLayout
 from tfdebug.rules.axes import count_axes, differing_axes, known_size, name_axes, same_shape, same_size
 from tfdebug.rules.dialects import Dialect
+from tfdebug.rules.kinds import checked
 from tfdebug.rules.layers.weights import check_like_weight, owner_of, rank_error, size_finding
 
 OP = "attention"
@@ -16,6 +18,7 @@ OP = "attention"
 _ONE_VALUE_A_KEY = "Each key needs one value, so the two sequences must be equally long."
 
 
+@checked
 def dot_product_attention(
     query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, dialect: Dialect, *, shared_heads: bool = False
 ) -> Tensor:
@@ -45,6 +48,7 @@ def dot_product_attention(
     return query.result((*batch, query.shape[-2], value.shape[-1]))
 
 
+@checked
 def multi_head_attention(
     inputs: Sequence[Tensor], weights: Sequence[Tensor], dialect: Dialect, *, batch_first: bool
 ) -> tuple[Shape, int | None, int | None]:
@@ -95,6 +99,7 @@ def require_equal(first: Tensor, second: Tensor, axis: int, why: str, advice: st
     )
 
 
+@checked
 def check_exact_mask(mask: Tensor, forms: dict[str, Shape], batch: Shape = ()) -> None:
     """The mask has one of these shapes, each under the names of its axes. `batch` is what was read as the batch."""
     mask = mask.called("mask")
@@ -106,17 +111,18 @@ def check_exact_mask(mask: Tensor, forms: dict[str, Shape], batch: Shape = ()) -
     finding = _mask_finding(mask, required, axes, axes)
     finding.notes = [f"This mask must be {' or '.join(f'({names})' for names in forms)}. It is not broadcast."]
     if mask.rank == 2 and same_shape(mask.shape[::-1], required):
-        finding.details["permutation"] = [1, 0]
+        finding.restate(WrongLayout(permutation=(1, 0)))
         finding.advice = ["Its two axes seem swapped. Check `batch_first`, or transpose the mask."]
     elif mask.rank == 2 and mask.shape == batch * 2:
         finding.advice = [f"Check `batch_first`: the layer reads the input's axis of size {batch[0]} as the batch."]
     elif mask.rank == 3 and axes == [0] and (rows := mask.shape[0]) and (required[0] or 0) % rows == 0:
         copies = (required[0] or 0) // rows
-        finding.details["repeat"] = {"axis": 0, "times": int(copies)}
+        finding.restate(WrongLayout(repeat=Repeat(0, int(copies))))
         finding.advice = [f"Repeat each sample's mask {copies} times in a row, once for each head."]
     raise ShapeError(finding)
 
 
+@checked
 def check_broadcast_mask(mask: Tensor, scores: Shape, axis_names: str) -> None:
     """The mask stretches to the shape of the scores."""
     mask = mask.called("mask")
@@ -163,6 +169,7 @@ def _check_mask_dtype(mask: Tensor) -> None:
         )
 
 
+@checked
 def check_heads(width: int, heads: int) -> None:
     if heads > 0 and width % heads:
         raise ShapeError(

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 
-from tfdebug.core.errors import ShapeError
+from tfdebug.core.errors import NoVerdict, ShapeError
 from tfdebug.core.facts import Activation, Tensor
 from tfdebug.core.report import Finding, Kind, Shape
+from tfdebug.core.violations import WrongLayout
 from tfdebug.rules.axes import same_size
 from tfdebug.rules.dialects import Dialect
+from tfdebug.rules.kinds import Count, Positive, checked
 from tfdebug.rules.layers.weights import (
     check_like_weight,
     counted,
@@ -19,7 +22,6 @@ from tfdebug.rules.layers.weights import (
 )
 from tfdebug.rules.layers.windows import (
     CHANNELS_FIRST,
-    PerAxis,
     Window,
     axis_names,
     fit_layout,
@@ -35,6 +37,7 @@ from tfdebug.rules.layers.windows import (
 _TAKES_MANY_BATCH_AXES = frozenset({Dialect.TENSORFLOW})
 
 
+@checked
 def conv(
     x: Tensor,
     kernel: Tensor,
@@ -44,7 +47,7 @@ def conv(
     layout: str = CHANNELS_FIRST,
     kernel_layout: str = "OI*",
     result_layout: str | None = None,
-    groups: int | None = 1,
+    groups: Positive | None = 1,
     spatial: int | None = None,
 ) -> Tensor:
     """`groups=None` takes as many groups as the channels allow. `spatial` is the 2 of a `conv2d`."""
@@ -72,6 +75,7 @@ def conv(
     return _result(x, kernel, shape, layout, dialect)
 
 
+@checked
 def conv_transpose(
     x: Tensor,
     kernel: Tensor,
@@ -80,8 +84,8 @@ def conv_transpose(
     *,
     layout: str = CHANNELS_FIRST,
     kernel_layout: str = "IO*",
-    output_padding: PerAxis | None = None,
-    groups: int = 1,
+    output_padding: Count | Sequence[Count] | None = None,
+    groups: Positive = 1,
     spatial: int | None = None,
 ) -> Tensor:
     """The kernel's `I` axis holds all input channels, and its `O` axis the output channels of one group."""
@@ -99,7 +103,7 @@ def conv_transpose(
         for axis, letter, *setting in zip(axes, letters, *settings, paddings(window, len(axes)), strict=True)
     ]
     if any(size is not None and size < 1 for size in sizes):
-        raise ValueError("the padding leaves nothing of the result")
+        raise NoVerdict("the padding leaves nothing of the result")
     filters = _times(kernel.shape[kernel_layout.index("O")], groups)
     return _result(x, kernel, with_sizes(x.shape, [layout.index("C"), *axes], [filters, *sizes]), layout, dialect)
 
@@ -152,7 +156,7 @@ def _check_channels(
     elif "N" not in layout and wanted == 1:
         finding.notes = [f"With only {x.rank} axes, `{x.name}` is read as one sample whose channels are on axis 0."]
         finding.advice = [f"If axis 0 is the batch, give `{x.name}` a channel axis of size 1 after it."]
-        finding.details["add_axis"] = 1
+        finding.restate(WrongLayout(add_axis=1))
     raise ShapeError(finding)
 
 

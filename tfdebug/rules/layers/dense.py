@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from tfdebug.core.errors import ShapeError
+from tfdebug.core.errors import NoVerdict, ShapeError
 from tfdebug.core.facts import Activation, Tensor
 from tfdebug.core.report import Finding, Kind
+from tfdebug.core.violations import WrongLayout
 from tfdebug.rules.axes import differing_axes, name_axes, same_shape, same_size, size_product
 from tfdebug.rules.dialects import Dialect
+from tfdebug.rules.kinds import checked
 from tfdebug.rules.layers.weights import check_like_weight, owner_of, rank_error, size_finding, suggest_moving_axis
 
 _INPUT_AXIS_OF_WEIGHT = {Dialect.TORCH: 1}
@@ -16,11 +18,12 @@ _INPUT_AXIS_OF_WEIGHT = {Dialect.TORCH: 1}
 _NEEDS_BATCH_AXIS = frozenset({Dialect.KERAS})
 
 
+@checked
 def dense(x: Tensor, weight: Tensor, dialect: Dialect, op: str = "linear") -> Tensor:
     """`weight` is the matrix as the dialect stores it."""
     x, weight = x.called("input"), weight.called("weight")
     if weight.rank != 2:
-        raise ValueError("the weight of a dense layer is a matrix")
+        raise NoVerdict("the weight of a dense layer is a matrix")
     inner = _INPUT_AXIS_OF_WEIGHT.get(dialect, 0)
     if x.rank < (2 if dialect in _NEEDS_BATCH_AXIS else 1):
         shape = (None, weight.shape[inner])
@@ -31,9 +34,12 @@ def dense(x: Tensor, weight: Tensor, dialect: Dialect, op: str = "linear") -> Te
     return replace(result, dtype=dtype, activation=Activation("linear", x.rank - 1))
 
 
+@checked
 def bilinear(first: Tensor, second: Tensor, weight: Tensor, dialect: Dialect) -> Tensor:
     """`weight` is (out, first's features, second's features)."""
     first, second, weight = first.called("input1"), second.called("input2"), weight.called("weight")
+    if weight.rank != 3 or not first.rank or not second.rank:
+        raise NoVerdict("there are no features to pair")
     if not same_shape(first.shape[:-1], second.shape[:-1]):
         axes = differing_axes(first.shape[:-1], second.shape[:-1]) if first.rank == second.rank else []
         raise ShapeError(
@@ -62,11 +68,11 @@ def _check_features(x: Tensor, weight: Tensor, weight_axis: int, op: str, dialec
     if x.rank > 2 and size_product(x.shape[1:]) == wanted:
         finding.notes = [f"A sample has {wanted} values in all, but a dense layer reads the last axis only."]
         finding.advice = [f"Flatten `{x.name}` from axis 1 on, so that each sample is one row."]
-        finding.details["flatten_from"] = 1
+        finding.restate(WrongLayout(flatten_from=1))
     elif x.rank == 1 and wanted == 1:
         finding.notes = [f"`{x.name}` is read as one sample, not as many samples of one feature."]
         finding.advice = [f"Add a last axis of size 1 to `{x.name}`."]
-        finding.details["add_axis"] = 1
+        finding.restate(WrongLayout(add_axis=1))
     elif x.rank == 2 and x.shape[0] == wanted:
         finding.notes.append(f"{wanted} is the number of rows of `{x.name}`, and each row is read as one sample.")
     elif x.rank == 3 and x.shape[1] == wanted:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection
 
 from tfdebug.core.errors import ShapeError
 from tfdebug.core.facts import Tensor
 from tfdebug.core.report import Finding, Kind
 from tfdebug.rules.axes import count_axes, name_axes, normalize_axis, same_size, size_product
 from tfdebug.rules.dialects import Dialect
+from tfdebug.rules.kinds import Positive, checked
 from tfdebug.rules.layers.weights import (
     counted,
     owner_of,
@@ -19,6 +20,7 @@ from tfdebug.rules.layers.weights import (
 )
 
 
+@checked
 def channel_norm(x: Tensor, stats: Tensor, dialect: Dialect, *, axis: int = 1, op: str = "batch_norm") -> Tensor:
     """`stats` is the running mean or the scale: one value for each channel, which are on `axis`."""
     x, stats = x.called("input"), stats.called("running_mean")
@@ -33,10 +35,11 @@ def channel_norm(x: Tensor, stats: Tensor, dialect: Dialect, *, axis: int = 1, o
     raise ShapeError(finding)
 
 
-def require_several_values(x: Tensor, axes: Sequence[int], op: str) -> None:
+@checked
+def require_several_values(x: Tensor, axes: Collection[int], op: str) -> None:
     """A variance over `axes` needs more than one value."""
     x = x.called("input")
-    if size_product(x.shape[axis] for axis in axes) != 1:
+    if not axes or size_product(x.shape[axis] for axis in axes) != 1:
         return
     advice = "Use a larger input, or fewer layers that shrink it."
     if 0 in axes:
@@ -55,7 +58,8 @@ def require_several_values(x: Tensor, axes: Sequence[int], op: str) -> None:
     )
 
 
-def group_norm(x: Tensor, groups: int, *, axis: int = 1) -> Tensor:
+@checked
+def group_norm(x: Tensor, groups: Positive, *, axis: int = 1) -> Tensor:
     x = x.called("input")
     if x.rank < 2:
         raise rank_error(x, ["batch", "channels"], "group_norm")
@@ -74,6 +78,7 @@ def group_norm(x: Tensor, groups: int, *, axis: int = 1) -> Tensor:
     return x.result()
 
 
+@checked
 def layer_norm(x: Tensor, scale: Tensor, op: str = "layer_norm") -> Tensor:
     """The last axes of `x` must have the shape of `scale`."""
     x, scale = x.called("input"), scale.called("normalized_shape")
@@ -95,7 +100,7 @@ def layer_norm(x: Tensor, scale: Tensor, op: str = "layer_norm") -> Tensor:
         summary,
         [x.operand(axes), scale.operand([axis - first for axis in axes], "weight")],
         notes=["The shape that it normalises must be the end of the input's shape."],
-        advice=[f"Give `{owner}` the last sizes of `{x.name}`, or move the features to the end."],
+        advice=[f"Check that the features of `{x.name}` come last. If they do, give `{owner}` their size."],
         align="right",
     )
     if scale.rank == 1 and x.rank > 2 and x.shape[1] == scale.shape[0]:

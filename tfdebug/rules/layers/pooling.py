@@ -5,11 +5,12 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-from tfdebug.core.errors import ShapeError
-from tfdebug.core.facts import Tensor
+from tfdebug.core.errors import NoVerdict, ShapeError
+from tfdebug.core.facts import Fact, Tensor
 from tfdebug.core.report import Finding, Kind, Operand
 from tfdebug.rules.dialects import Dialect
-from tfdebug.rules.layers.weights import counted
+from tfdebug.rules.kinds import Positive, checked
+from tfdebug.rules.layers.weights import counted, rank_error
 from tfdebug.rules.layers.windows import (
     CHANNELS_FIRST,
     PerAxis,
@@ -22,9 +23,10 @@ from tfdebug.rules.layers.windows import (
     with_sizes,
 )
 
-NewSizes = int | Sequence[int | None]
+NewSizes = int | Sequence[Fact]
 
 
+@checked
 def pool(
     x: Tensor,
     size: PerAxis,
@@ -42,6 +44,7 @@ def pool(
     return x.result(with_sizes(x.shape, axes, slide(x, axes, kernel, window, op, dialect, shown)))
 
 
+@checked
 def global_pool(
     x: Tensor, dialect: Dialect, *, spatial: int, layout: str = CHANNELS_FIRST, keepdims: bool = False
 ) -> Tensor:
@@ -51,6 +54,7 @@ def global_pool(
     return x.result(size for axis, size in enumerate(x.shape) if axis not in axes)
 
 
+@checked
 def resize(
     x: Tensor,
     dialect: Dialect,
@@ -65,7 +69,7 @@ def resize(
     x = x.called("input")
     axes = _spatial_axes(x, layout, spatial, op, dialect)
     if (size is None) == (scale is None):
-        raise ValueError("give either a size or a scale")
+        raise NoVerdict("give either a size or a scale")
     asked = scale if size is None else size
     if isinstance(asked, list | tuple) and len(asked) != spatial:
         raise _wrong_number_of_sizes(x, axes, asked, op, is_size=size is not None)
@@ -76,9 +80,12 @@ def resize(
     return x.result(with_sizes(x.shape, axes, sizes))
 
 
-def pixel_shuffle(x: Tensor, factor: int, *, inverse: bool = False) -> Tensor:
+@checked
+def pixel_shuffle(x: Tensor, factor: Positive, *, inverse: bool = False) -> Tensor:
     """Trade channels for height and width, or the reverse. They are the last three axes."""
     x = x.called("input")
+    if x.rank < 3:
+        raise rank_error(x, ["channels", "height", "width"], "pixel_unshuffle" if inverse else "pixel_shuffle")
     *batch, channels, height, width = x.shape
     divisor = factor if inverse else factor * factor
     divided = [x.rank - 2, x.rank - 1] if inverse else [x.rank - 3]

@@ -6,16 +6,19 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from tfdebug.core.errors import ShapeError
-from tfdebug.core.facts import Fact, Tensor
+from tfdebug.core.facts import Tensor
 from tfdebug.core.report import Finding, Kind, Operand, Shape
+from tfdebug.core.violations import WrongLayout
 from tfdebug.rules.axes import count_axes, differing_axes, name_axes, same_shape, same_size
 from tfdebug.rules.dialects import Dialect
+from tfdebug.rules.kinds import checked
 from tfdebug.rules.layers.weights import check_like_weight, owner_of, rank_error, size_finding, suggest_moving_axis
 
 _FEATURE_AXIS_OF_WEIGHT = {Dialect.TORCH: 1}
 _BATCH_IS_OPTIONAL = frozenset({Dialect.TORCH})
 
 
+@checked
 def check_sequence(x: Tensor, weight: Tensor, axis_names: Sequence[str], dialect: Dialect, op: str) -> list[str]:
     """Check the input against the input weight as stored, and give the names of the axes that it has.
 
@@ -37,16 +40,22 @@ def check_sequence(x: Tensor, weight: Tensor, axis_names: Sequence[str], dialect
             suggest_moving_axis(finding, x, 1, last, "feature")
         elif x.rank < len(axis_names) and wanted == 1:
             finding.advice = [f"If each step is one number, add a last axis of size 1 to `{x.name}`."]
-            finding.details["add_axis"] = x.rank
+            finding.restate(WrongLayout(add_axis=x.rank))
         raise ShapeError(finding)
     check_like_weight(x, weight, op, dialect)
     return names
 
 
+@checked
 def check_states(
-    given: Fact, required: Sequence[Shape], axis_names: Sequence[str], x: Tensor, dialect: Dialect, op: str
+    given: Tensor | Sequence[Tensor] | None,
+    required: Sequence[Shape],
+    axis_names: Sequence[str],
+    x: Tensor,
+    dialect: Dialect,
+    op: str,
 ) -> None:
-    """`given` is `None`, a tensor or a sequence of tensors. `required` has one shape for each state."""
+    """`required` has one shape for each state."""
     if given is None:
         return
     x = x.called("input")
@@ -91,7 +100,7 @@ def _wrong_state(state: Tensor, shape: Shape, axis_names: Sequence[str], x: Tens
     )
     if len(shape) == 3 and axes == [0, 1] and same_shape((state.shape[1], state.shape[0]), shape[:2]):
         finding.notes.append("Its batch axis is second even with `batch_first=True`.")
-        finding.details["permutation"] = [1, 0, 2]
+        finding.restate(WrongLayout(permutation=(1, 0, 2)))
     elif state.rank == len(shape) + 1 and "batch" not in axis_names:
         finding.notes.append(f"With only {count_axes(x.rank)}, `{x.name}` is read as one sample with no batch axis.")
         finding.advice = [f"Add the axis that `{x.name}` lacks, or drop the batch axis of the state."]

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from tfdebug.core.errors import ShapeError
 from tfdebug.core.facts import Fact, Layer, Tensor
 from tfdebug.core.report import Finding, Kind, Operand, Shape
+from tfdebug.core.violations import WrongDtype, WrongLayout
 from tfdebug.rules.axes import count_axes
 from tfdebug.rules.devices import check_same_device
 from tfdebug.rules.dialects import Dialect
@@ -20,11 +21,11 @@ def layer_name(layer: Layer) -> str:
     return layer.name or layer.kind.rpartition(".")[2]
 
 
-def layer_weight(layer: Layer, shape: Sequence[int | None], attribute: str = "weight") -> Tensor:
-    """A layer's weight, with the `dtype` and `device` of its config."""
+def layer_weight(layer: Layer, shape: Sequence[Fact], attribute: str = "weight") -> Tensor:
+    """A layer's weight, with the `dtype` and `device` of its config. A size that was not seen is unknown."""
     dtype, device = (layer.config.get(key) for key in ("dtype", "device"))
     return Tensor(
-        tuple(shape),
+        tuple(size if isinstance(size, int) and size >= 0 else None for size in shape),
         dtype if isinstance(dtype, str) else None,
         layer.framework,
         device if isinstance(device, str) else None,
@@ -69,7 +70,7 @@ def rank_error(
     elif x.rank < len(axis_names):
         advice = "Add the missing axis, such as a batch of one or a single channel, or keep one that was dropped."
     else:
-        advice = "Merge the extra axis into another one, or use a layer made for this many axes."
+        advice = f"Find the step that gave `{x.name}` its extra axis. If that is meant, merge it into another one."
     return ShapeError(
         Finding(
             Kind.RANK_MISMATCH,
@@ -96,7 +97,7 @@ def size_finding(
         op,
         f"`{x.name}` has {counted(size, unit)} on axis {axis}, but `{owner}` takes {wanted}",
         operands,
-        advice=[f"Make `{owner}` take {counted(size, unit)}, or give it an input with {wanted}."],
+        advice=[f"Check whether `{x.name}` is meant to have {counted(size, unit)}. If so, make `{owner}` take {size}."],
     )
 
 
@@ -104,9 +105,13 @@ def suggest_moving_axis(finding: Finding, x: Tensor, source: int, destination: i
     """Say that the size which is wanted on axis `destination` is on axis `source`."""
     order = [axis for axis in range(x.rank) if axis != source]
     order.insert(destination, source)
-    finding.details["permutation"] = order
+    finding.restate(WrongLayout(permutation=tuple(order)))
     finding.notes = [f"The {unit}s must be on axis {destination}, and `{x.name}` seems to have them on axis {source}."]
-    finding.advice.insert(0, f"If so, reorder the axes of `{x.name}` to {tuple(order)}. A reshape would scramble them.")
+    finding.advice.insert(
+        0,
+        f"If so, mend the step that put them there, or reorder the axes of `{x.name}` to {tuple(order)}. "
+        "A reshape would scramble them.",
+    )
 
 
 def swapped_channel_axis(x: Tensor, axis: int, wanted: int, first: int = 1) -> int | None:
@@ -142,6 +147,6 @@ def check_like_weight(x: Tensor, weight: Tensor, op: str, dialect: Dialect, *, p
             [x.operand(), weight.operand(role="weight")],
             notes=notes,
             advice=[f"Convert `{x.name}` to {weight.dtype}."],
-            details={"wanted": weight.dtype, "operand": 0},
+            violation=WrongDtype(0, weight.dtype),
         )
     )

@@ -10,22 +10,24 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from tfdebug.core.errors import ShapeError
+from tfdebug.core.errors import NoVerdict, ShapeError
 from tfdebug.core.facts import Tensor
 from tfdebug.core.report import Finding, Kind, Operand, Shape
 from tfdebug.rules.axes import name_axes
 from tfdebug.rules.dialects import Dialect
+from tfdebug.rules.kinds import Positive, expect
 from tfdebug.rules.layers.weights import owner_of, rank_error
 
 CHANNELS_FIRST = "NC*"
 CHANNELS_LAST = "N*C"
 
-PerAxis = int | Sequence[int]
+PerAxis = Positive | Sequence[Positive]
+Padding = str | int | Sequence[int | Sequence[int]]
 
 _AXIS_NAMES = {"N": "batch", "C": "channels", "D": "depth", "H": "height", "W": "width"}
 _BATCH_IS_OPTIONAL = frozenset({Dialect.TORCH})
-_SMALLEST_RESULT = {Dialect.JAX: None, Dialect.TENSORFLOW: 0}
-"""Elsewhere it is 1. JAX gives an empty result however large the window is."""
+_GIVES_AN_EMPTY_RESULT = frozenset({Dialect.JAX})
+"""However large the window is."""
 
 
 @dataclass(frozen=True)
@@ -33,11 +35,17 @@ class Window:
     """How a kernel slides. Each field holds one value for all spatial axes, or one for each."""
 
     stride: PerAxis = 1
-    padding: str | int | Sequence[int | Sequence[int]] = 0
+    padding: Padding = 0
     """`same`, `causal` or `valid` in any case, or the amount on each side, or a (before, after) pair."""
     dilation: PerAxis = 1
     ceil: bool = False
     """Keep a last window that hangs over the end."""
+
+    def __post_init__(self) -> None:
+        expect(self.stride, PerAxis)
+        expect(self.padding, Padding)
+        expect(self.dilation, PerAxis)
+        expect(self.ceil, bool)
 
 
 def spell(layout: str, spatial: int) -> str:
@@ -70,7 +78,7 @@ def per_axis(value: Any, count: int) -> tuple[Any, ...]:
     """One value for each spatial axis, from one for all."""
     values = tuple(value) if isinstance(value, list | tuple) else (value,)
     if len(values) not in (1, count):
-        raise ValueError(f"{value!r} does not have {count} entries")
+        raise NoVerdict(f"a setting does not have {count} entries")
     return values * count if len(values) == 1 else values
 
 
@@ -78,6 +86,8 @@ def paddings(window: Window, count: int) -> list[tuple[int, int] | None]:
     """(before, after) for each axis, or `None` where the padding is whatever keeps the size."""
     if isinstance(window.padding, str):
         named = {"valid": (0, 0), "same": None, "same_lower": None, "causal": None}
+        if window.padding.lower() not in named:
+            raise NoVerdict("not the name of a padding")
         return [named[window.padding.lower()]] * count
     return [tuple(per_axis(amount, 2)) for amount in per_axis(window.padding, count)]
 
@@ -87,9 +97,6 @@ def slide(
 ) -> list[int | None]:
     """The number of places that the kernel takes along each of `axes`. `shown` stands for the kernel in a finding."""
     strides, dilations = per_axis(window.stride, len(axes)), per_axis(window.dilation, len(axes))
-    if min(*strides, *dilations) < 1:
-        raise ValueError("strides and dilations are positive")
-    smallest = _SMALLEST_RESULT.get(dialect, 1)
     sizes: list[int | None] = []
     short: dict[int, tuple[int, int]] = {}
     for axis, taps, stride, dilation, padding in zip(
@@ -103,7 +110,9 @@ def slide(
         else:
             span = taps if dilation == 1 else dilation * (taps - 1) + 1
             places = _places(size, span, stride, padding, window.ceil)
-            if smallest is not None and places < smallest and not _rounds_to_empty(size, span, stride, dialect):
+            if places < 1 and _may_round_to_empty(size + sum(padding), span, stride, dialect):
+                raise NoVerdict("whether TensorFlow gives an empty result here depends on the CPU")
+            if places < 1 and dialect not in _GIVES_AN_EMPTY_RESULT:
                 short[axis] = (size + sum(padding), span)
             sizes.append(max(places, 0))
     if short:
@@ -124,8 +133,8 @@ def _places(size: int, span: int, stride: int, padding: tuple[int, int], ceil: b
     return places - 1 if starts_in_padding else places
 
 
-def _rounds_to_empty(size: int, span: int, stride: int, dialect: Dialect) -> bool:
-    """TensorFlow divides as C does, so a result just below 0 becomes 0."""
+def _may_round_to_empty(size: int, span: int, stride: int, dialect: Dialect) -> bool:
+    """TensorFlow divides as C does, so a result just below 0 becomes 0. Its oneDNN kernels then refuse that."""
     return dialect is Dialect.TENSORFLOW and size - span + stride > -stride
 
 

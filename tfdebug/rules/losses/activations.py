@@ -8,6 +8,7 @@ import numpy as np
 
 from tfdebug.core.errors import ShapeError
 from tfdebug.core.report import Kind
+from tfdebug.core.violations import WrongActivation
 from tfdebug.rules.dialects import Dialect
 from tfdebug.rules.losses.call import LossCall
 from tfdebug.rules.losses.catalog import Target
@@ -39,9 +40,7 @@ def check_activation(call: LossCall) -> None:
             [f"Take it over axis {call.class_axis}."],
             prediction_axes=[0],
             severity="warning",
-            activation=name,
-            wanted=name,
-            axis=call.class_axis,
+            cause=WrongActivation(name, name, call.class_axis),
         )
 
 
@@ -54,8 +53,9 @@ def _softmax_of_one_unit(call: LossCall, axis: int) -> ShapeError:
         prediction_axes=[axis],
         severity="warning",
         prediction_first=True,
-        activation="softmax",
-        wanted="sigmoid" if call.loss.target is Target.BINARY and call.loss.reads != "logits" else None,
+        cause=WrongActivation(
+            "softmax", "sigmoid" if call.loss.target is Target.BINARY and call.loss.reads != "logits" else None
+        ),
     )
 
 
@@ -89,8 +89,7 @@ def _applied_twice(call: LossCall, name: str) -> ShapeError:
         advice,
         severity="warning",
         prediction_first=True,
-        activation=name,
-        wanted=None,
+        cause=WrongActivation(name, None),
         fitting_loss=fitting,
     )
 
@@ -120,8 +119,7 @@ def _check_probabilities(call: LossCall, name: str | None) -> None:
         [f"Use `{fitting}`." if fitting else "Give the loss `from_logits=True`.", f"Or end the model with a {wanted}."],
         severity="error" if rejects else "warning",
         prediction_first=True,
-        activation=name,
-        wanted=wanted,
+        cause=WrongActivation(name, wanted),
         fitting_loss=fitting,
     )
 
@@ -145,7 +143,6 @@ def _check_log_probabilities(call: LossCall, name: str | None) -> None:
         [*advice, f"Or use `{fitting}`, which applies it for you."] if fitting else advice,
         severity="warning",
         prediction_first=True,
-        activation=name,
-        wanted="log_softmax",
+        cause=WrongActivation(name, "log_softmax"),
         fitting_loss=fitting,
     )

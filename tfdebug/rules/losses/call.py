@@ -1,14 +1,14 @@
-"""One call of a loss, and the words and details that all of its findings share."""
+"""One call of a loss, and the words and the violation that all of its findings share."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
 from tfdebug.core.errors import ShapeError
 from tfdebug.core.facts import Tensor
-from tfdebug.core.report import Finding, Kind, Severity, Shape
+from tfdebug.core.report import Finding, Kind, Role, Severity, Shape
+from tfdebug.core.violations import Conversion, LossMisfit, OutOfRange, WrongActivation, WrongDtype, WrongLayout
 from tfdebug.rules.dialects import Dialect
 from tfdebug.rules.losses.catalog import LOSSES, Loss, Target
 
@@ -85,6 +85,15 @@ class LossCall:
     def _target_code(self) -> str:
         return self.target.name if len(self.target.name) <= 24 else "labels"
 
+    @property
+    def _takes_prediction_first(self) -> bool:
+        return self.dialect is Dialect.TORCH
+
+    def wrong_dtype(self, role: Role, wanted: str | None) -> WrongDtype:
+        """`role` is `target` or `prediction`."""
+        first = "prediction" if self._takes_prediction_first else "target"
+        return WrongDtype(0 if role == first else 1, wanted)
+
     def error(
         self,
         kind: Kind,
@@ -96,17 +105,18 @@ class LossCall:
         prediction_axes: Iterable[int] = (),
         severity: Severity = "error",
         prediction_first: bool = False,
-        **details: Any,
+        fitting_loss: str | None = None,
+        conversion: Conversion | None = None,
+        axis: int | None = None,
+        cause: OutOfRange | WrongDtype | WrongActivation | WrongLayout | None = None,
     ) -> ShapeError:
         operands = [self.target.operand(target_axes, "target"), self.prediction.operand(prediction_axes, "prediction")]
-        if prediction_first or self.dialect is Dialect.TORCH:
+        if prediction_first or self._takes_prediction_first:
             operands.reverse()
         classes = None if self.classes is None else int(self.classes)
-        details = {"loss": self.name, "fitting_loss": None, "conversion": None, "classes": classes, **details}
-        if kind is Kind.DTYPE_MISMATCH:
-            details["operand"] = [operand.role for operand in operands].index(details["operand"])
+        misfit = LossMisfit(self.name, fitting_loss, conversion, classes, axis, cause)
         op = self.loss.name if self.dialect is not Dialect.TORCH else _TORCH_OPS.get(self.loss.name, self.loss.name)
-        return ShapeError(Finding(kind, op, summary, operands, severity, list(notes), list(advice), details=details))
+        return ShapeError(Finding(kind, op, summary, operands, severity, list(notes), list(advice), violation=misfit))
 
 
 _TORCH_OPS = {

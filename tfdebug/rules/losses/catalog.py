@@ -13,6 +13,7 @@ from typing import Any, Literal, NoReturn
 from tfdebug.core.errors import ShapeError
 from tfdebug.core.facts import Layer
 from tfdebug.core.report import Finding, Kind
+from tfdebug.core.violations import UnknownLoss
 from tfdebug.rules.dialects import Dialect
 
 LONGEST_NAME = 200
@@ -200,6 +201,6 @@ def _misspelt(name: str) -> NoReturn:
             f"there is no built-in loss called `{name}`",
             advice=[f"Did you mean `{spelling}`?" for spelling in nearest]
             or ["Name one such as `mse` or `categorical_crossentropy`, or pass your own function in place of a name."],
-            details={"nearest": nearest[0] if nearest else None},
+            violation=UnknownLoss(nearest[0] if nearest else None),
         )
     )

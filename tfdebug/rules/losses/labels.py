@@ -7,8 +7,10 @@ import numpy as np
 from tfdebug.core.errors import ShapeError
 from tfdebug.core.facts import Fact, Tensor
 from tfdebug.core.report import Finding, Kind, Operand
+from tfdebug.core.violations import OutOfRange
 from tfdebug.rules.axes import same_shape
 from tfdebug.rules.dialects import Dialect
+from tfdebug.rules.layers.weights import counted
 from tfdebug.rules.losses.call import LossCall
 from tfdebug.rules.losses.catalog import Target
 
@@ -36,8 +38,7 @@ def check_dtypes(call: LossCall) -> None:
             f"`{target.name}` holds text, but `{call.name}` wants numbers",
             [],
             ["Number the classes first, as `np.unique(labels, return_inverse=True)` does."],
-            operand="target",
-            wanted=None,
+            cause=call.wrong_dtype("target", None),
         )
     if call.dialect is Dialect.TORCH and name in _TORCH_FLOAT_PREDICTIONS and prediction.is_integer:
         raise call.error(
@@ -45,8 +46,7 @@ def check_dtypes(call: LossCall) -> None:
             f"`{prediction.name}` is {prediction.dtype}, but `{call.name}` wants the model's scores",
             ["Whole numbers, such as those from `argmax`, have no gradient."],
             ["Pass the model's output as it is, first, and the labels second."],
-            operand="prediction",
-            wanted=None,
+            cause=call.wrong_dtype("prediction", None),
         )
     if wanted := _wanted_dtype(call):
         what = "class ids" if wanted.startswith("int") else "its target"
@@ -55,8 +55,7 @@ def check_dtypes(call: LossCall) -> None:
             f"`{target.name}` is {target.dtype}, but `{call.name}` wants {what} as {wanted}",
             [],
             [f"Convert `{target.name}` to {wanted}."],
-            operand="target",
-            wanted=wanted,
+            cause=call.wrong_dtype("target", wanted),
             conversion="cast",
         )
 
@@ -132,9 +131,7 @@ def _check_binary(call: LossCall, labels: np.ndarray) -> None:
             f"For more classes, give the output one unit for each, and use `{fitting}`.",
         ],
         severity="error" if rejects or call.is_strict else "warning",
-        index=outside[0].item(),
-        low=low,
-        high=high,
+        cause=OutOfRange(outside[0].item(), low, high),
     )
 
 
@@ -176,16 +173,6 @@ def _out_of_range(call: LossCall, labels: np.ndarray, outside: np.ndarray, outco
     classes, target, prediction = int(call.classes or 0), call.target.name, call.prediction.name
     first, low, high = int(outside[0]), int(labels.min()), int(labels.max())
     fitting = call.loss_for(Target.BINARY) if classes == 1 and (low, high) in ((0, 1), (1, 1)) else None
-    advice = [f"Give `{prediction}` {high + 1} units, one for each class."] if low >= 0 else []
-    if fitting:
-        advice.append(f"Or keep the one unit, and use `{fitting}`.")
-    elif low >= 1 and high == classes:
-        advice.insert(0, f"If the labels count from 1, subtract 1 from `{target}`.")
-    elif low < 0:
-        keyword = "ignore_index" if call.dialect is Dialect.TORCH else "ignore_class"
-        advice.append(f"Number the classes from 0. If {low} marks padding, pass `{keyword}={low}`.")
-    else:
-        advice.append(f"Or, if there are only {classes} classes, number them from 0 to {classes - 1}.")
     return call.error(
         Kind.LABEL_OUT_OF_RANGE,
         f"`{target}` holds the label {first}, but `{prediction}` has "
@@ -194,13 +181,29 @@ def _out_of_range(call: LossCall, labels: np.ndarray, outside: np.ndarray, outco
             f"The labels run from {low} to {high}.",
             f"{outside.size:,} of {labels.size:,} have no output unit" + (f", and {outcome}." if outcome else "."),
         ],
-        advice,
+        _ways_into_range(call, [int(label) for label in np.unique(labels)], classes, fitting),
         prediction_axes=[call.class_axis],
         severity="warning" if outcome else "error",
         fitting_loss=fitting,
-        axis=call.class_axis,
-        size=classes,
-        index=first,
-        low=low,
-        high=high,
+        cause=OutOfRange(first, low, high, call.class_axis, classes),
     )
+
+
+def _ways_into_range(call: LossCall, distinct: list[int], classes: int, fitting: str | None) -> list[str]:
+    """More output units make any label run, so they come first only where the labels look like that many classes."""
+    target, low, high = call.target.name, distinct[0], distinct[-1]
+    keyword = "ignore_index" if call.dialect is Dialect.TORCH else "ignore_class"
+    widen = f"If there are {high + 1} classes, give the model's last layer {high + 1} units, one for each."
+    if low < 0:
+        return [f"Number the classes from 0. If {low} marks padding, pass `{keyword}={low}`."]
+    if fitting:
+        return [widen, f"Or keep the one unit, and use `{fitting}`."]
+    if low == 1 and high == classes:
+        return [f"If the labels count from 1, subtract 1 from `{target}`.", widen]
+    if high >= 2 * max(classes, len(distinct)):
+        held = f"only {low} and {high}" if len(distinct) == 2 else counted(len(distinct), "distinct value")
+        return [
+            f"`{target}` holds {held}, so number its classes from 0 to {classes - 1}.",
+            f"If {high} marks what is to be left out, pass `{keyword}={high}`.",
+        ]
+    return [widen, f"If there are only {classes}, number them from 0 to {classes - 1}."]

@@ -7,6 +7,7 @@ from typing import Any
 
 from tfdebug.core.errors import ShapeError
 from tfdebug.core.report import Kind, Severity, Shape, format_shape
+from tfdebug.core.violations import LossMisfit, WrongLayout
 from tfdebug.rules.axes import count_axes, differing_axes, known_size, name_axes, same_shape, same_size, size_product
 from tfdebug.rules.dialects import Dialect
 from tfdebug.rules.losses.call import LossCall, without_axis
@@ -71,7 +72,7 @@ def warn_of_broadcast(call: LossCall, terms: Shape) -> None:
     stretched, other = names if target_axes is not None else names[::-1]
     count, meant = size_product(terms), size_product(target if target_axes is not None else prediction)
     numbers = f": {count:,} terms from {meant:,} values" if count and meant else ""
-    advice, details = _ways_to_match(call)
+    advice, way = _ways_to_match(call)
     if not advice:
         extra_axes = call.target.rank - call.prediction.rank
         advice = [_rank_advice(call, extra_axes) if extra_axes else f"Give {names[0]} and {names[1]} the same shape."]
@@ -90,7 +91,7 @@ def warn_of_broadcast(call: LossCall, terms: Shape) -> None:
         target_axes=[axis for axis in target_axes or () if axis < call.target.rank],
         prediction_axes=[axis for axis in prediction_axes or () if axis < call.prediction.rank],
         severity="warning",
-        **details,
+        **way,
     )
     error.finding.align = "right"
     raise error
@@ -187,7 +188,7 @@ def _classes_on_another_axis(call: LossCall) -> ShapeError | None:
         return None
     order = [axis for axis in range(rank) if axis != found]
     order.insert(call.class_axis, found)
-    return call.error(
+    error = call.error(
         Kind.DIM_MISMATCH,
         f"`{prediction.name}` has its classes on axis {found}, but `{call.name}` looks on axis {call.class_axis}",
         [f"It sees {call.classes} classes, and so wants `{call.target.name}` to be {format_shape(call.ids_shape)}."],
@@ -195,10 +196,11 @@ def _classes_on_another_axis(call: LossCall) -> ShapeError | None:
         target_axes=differing_axes(call.target.shape, call.ids_shape),
         prediction_axes=sorted({call.class_axis, found}),
         prediction_first=True,
-        conversion="move_class_axis",
-        permutation=order,
-        classes=None if (classes := prediction.shape[found]) is None else int(classes),
     )
+    size = prediction.shape[found]
+    classes, layout = None if size is None else int(size), WrongLayout(permutation=tuple(order))
+    error.finding.restate(LossMisfit(call.name, None, "move_class_axis", classes, cause=layout))
+    return error
 
 
 def _one_hot_for_ids(call: LossCall, wants: str) -> ShapeError:
@@ -255,7 +257,7 @@ def _values_differ(call: LossCall) -> ShapeError:
     target, prediction = call.target, call.prediction
     shapes = (target.shape, prediction.shape) if target.rank == prediction.rank else _aligned(call)
     axes = differing_axes(*shapes) if len(shapes[0]) == len(shapes[1]) else []
-    advice, details = _ways_to_match(call)
+    advice, way = _ways_to_match(call)
     what = "one-hot rows" if call.loss.target is Target.ONE_HOT else "one target for each predicted value"
     return call.error(
         Kind.DIM_MISMATCH if axes else Kind.RANK_MISMATCH,
@@ -266,12 +268,12 @@ def _values_differ(call: LossCall) -> ShapeError:
         advice or [_size_advice(call, axes) if axes else _rank_advice(call, target.rank - prediction.rank)],
         target_axes=[axis for axis in axes if axis < target.rank],
         prediction_axes=[axis for axis in axes if axis < prediction.rank],
-        **details,
+        **way,
     )
 
 
 def _ways_to_match(call: LossCall) -> tuple[list[str], dict[str, Any]]:
-    """Advice and details where the two shapes show what happened. Otherwise nothing."""
+    """Advice and keywords for `call.error`, where the two shapes show what happened. Otherwise nothing."""
     target, prediction = call.target, call.prediction
     for longer, shorter, conversion in ((prediction, target, "add_axis"), (target, prediction, "squeeze")):
         for axis in reversed(range(longer.rank)):
@@ -281,26 +283,31 @@ def _ways_to_match(call: LossCall) -> tuple[list[str], dict[str, Any]]:
     if _looks_like_ids(call) and (prediction.rank == 2 or call.loss.target is not Target.VALUES):
         fitting = call.loss_for(Target.CLASS_IDS)
         advice_for_ids = [
-            f"If there is one value to predict, give `{prediction.name}` 1 unit in place of {call.classes}.",
+            f"If there is one value to predict, give the model's last layer 1 unit in place of {call.classes}.",
             f"If `{target.name}` holds class ids, use `{fitting}`, or make rows with `{call.one_hot_code()}`.",
         ]
         are_ids = call.loss.target is not Target.VALUES or target.is_integer
+        if target.is_integer:
+            advice_for_ids.reverse()
         return advice_for_ids, {"fitting_loss": fitting, "conversion": "one_hot"} if are_ids else {}
     last_axis_only = target.rank == prediction.rank > 1 and same_shape(target.shape[:-1], prediction.shape[:-1])
     if last_axis_only and prediction.shape[-1] == 1 and call.loss.target is Target.BINARY:
         return [
             f"If `{target.name}` is one-hot with two classes, turn it into 0 and 1 with `{call.argmax_code()}`.",
-            f"Or give `{prediction.name}` {target.shape[-1]} units, one for each column of `{target.name}`.",
+            f"Or give the model's last layer {target.shape[-1]} units, one for each column of `{target.name}`.",
         ], {"conversion": "argmax"} if target.shape[-1] == 2 else {}
     if last_axis_only:
-        return [f"Give `{prediction.name}` {target.shape[-1]} units, or check how `{target.name}` was made."], {}
+        return [
+            f"Check that `{target.name}` is meant to have {target.shape[-1]} columns. "
+            f"If so, give the model's last layer {target.shape[-1]} units."
+        ], {}
     return [], {}
 
 
 def _size_advice(call: LossCall, axes: list[int]) -> str:
     if axes == [0]:
         return f"Make sure that `{call.target.name}` and `{call.prediction.name}` come from the same samples."
-    return f"Change the model so that its output matches `{call.target.name}`, or prepare the target at that size."
+    return f"Find the step of the model, or of preparing `{call.target.name}`, where the two sizes came apart."
 
 
 def _rank_advice(call: LossCall, extra_in_target: int) -> str:

@@ -14,6 +14,7 @@ import ipywidgets
 from tfdebug.core.facts import Tensor
 from tfdebug.core.limits import MOST_OPERANDS
 from tfdebug.core.report import Finding, Operand, Shape, format_shape
+from tfdebug.core.violations import JoinClash
 from tfdebug.render.document import in_view, one_line
 from tfdebug.render.palette import FAULT, GREY, series
 from tfdebug.render.scene import Box, Scene, text_width
@@ -45,7 +46,8 @@ class TensorListWidget(ShapeWidget):
 
     def _lay_out_rows(self) -> None:
         outcome = self._outcome()
-        offenders = outcome.details.get("offenders", []) if isinstance(outcome, Finding) else []
+        clash = outcome.violated(JoinClash) if isinstance(outcome, Finding) else None
+        offenders = list(clash.offenders) if clash else []
         if isinstance(outcome, Finding) and not offenders:
             named = {operand.name for operand in outcome.operands}
             offenders = [position for position, tensor in enumerate(self._tensors) if tensor.name in named]

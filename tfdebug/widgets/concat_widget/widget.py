@@ -9,6 +9,7 @@ import ipywidgets
 
 from tfdebug.core.facts import Tensor
 from tfdebug.core.report import Finding, Kind
+from tfdebug.core.violations import JoinClash
 from tfdebug.render.document import one_line
 from tfdebug.render.palette import GREEN, series
 from tfdebug.render.scene import Box, Scene, text_width
@@ -101,10 +102,11 @@ class ConcatWidget(TensorListWidget):
         y = verdict(scene, 0, "error", sentence(finding), [*finding.notes, *finding.advice, *self._left_out()])
         failing = sorted({axis for operand in finding.operands for axis in operand.axes})
         x, bottom = 0.0, y
+        joined = (clash.axis or 0) if (clash := finding.violated(JoinClash)) else 0
         for other in failing:
             if x > WIDTH * 0.7:
                 x, y = 0, bottom + GAP
-            right, below = _Panel(shown, finding.details["axis"], other).draw(scene, x, y)
+            right, below = _Panel(shown, joined, other).draw(scene, x, y)
             x, bottom = right + 50, max(bottom, below)
         marks = [
             odd_ones([tensor.shape[axis] if axis in failing else None for tensor in shown])

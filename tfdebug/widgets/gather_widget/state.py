@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from tfdebug.core.facts import Tensor
 from tfdebug.core.report import Finding
+from tfdebug.core.violations import OutOfRange
 from tfdebug.rules.arrays.bounds import check_index_rows, flat_offset, position_at
 from tfdebug.rules.arrays.gather_nd import OP, GatherLayout, gather_layout
 from tfdebug.rules.dialects import Dialect
@@ -82,7 +83,8 @@ class Gather:
     @cached_property
     def first_bad_row(self) -> int | None:
         finding = None if isinstance(self.layout, Finding) else self._check(self.table, self.indices.name)
-        return None if finding is None else int(finding.details["where"][0])
+        outside = finding and finding.violated(OutOfRange)
+        return outside.where[0] if outside and outside.where else None
 
     def where(self, row: int) -> tuple[int, ...]:
         return position_at(row, self.picks) or ()

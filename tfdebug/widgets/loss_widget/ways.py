@@ -7,7 +7,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from tfdebug.core.report import Finding, Kind, Shape
+from tfdebug.core.report import Shape
+from tfdebug.core.violations import LossMisfit, OutOfRange, WrongActivation, WrongDtype, WrongLayout
 from tfdebug.rules.losses.call import without_axis
 from tfdebug.rules.losses.catalog import find_loss
 from tfdebug.widgets.loss_widget.pair import LABELS_KEPT, ROWS, Holds, Pair, offers
@@ -19,7 +20,8 @@ def ways_out(pair: Pair) -> list[Way]:
     finding = pair.finding
     if finding is None:
         return []
-    return [*_other_loss(pair, finding), *_other_target(pair, finding), *_other_output(pair, finding)]
+    misfit = finding.violated(LossMisfit) or LossMisfit(pair.call.name, None, None, None)
+    return [*_other_loss(pair, misfit), *_other_target(pair, misfit), *_other_output(pair, misfit)]
 
 
 def as_wanted(pair: Pair) -> Pair:
@@ -43,17 +45,17 @@ def _encoded(pair: Pair, shape: Shape, holds: Holds) -> Pair:
     return replace(new, first_rows=rows, labels=pair.labels if holds is pair.holds else None)
 
 
-def _other_loss(pair: Pair, finding: Finding) -> Iterator[Way]:
-    if (name := finding.details.get("fitting_loss")) and (loss := find_loss(name)) and offers(pair.dialect, loss):
+def _other_loss(pair: Pair, misfit: LossMisfit) -> Iterator[Way]:
+    if (name := misfit.fitting_loss) and (loss := find_loss(name)) and offers(pair.dialect, loss):
         keeps_logits = (
             pair.loss.reads == "logits" and pair.loss.keras and loss.reads and pair.call.name == pair.loss.keras
         )
         yield f"Use {name}", replace(pair, loss=loss.using({"from_logits": bool(keeps_logits)}))
 
 
-def _other_target(pair: Pair, finding: Finding) -> Iterator[Way]:
-    shape, axis = pair.target.shape, finding.details.get("axis", 0)
-    match finding.details.get("conversion"):
+def _other_target(pair: Pair, misfit: LossMisfit) -> Iterator[Way]:
+    shape, axis = pair.target.shape, misfit.axis or 0
+    match misfit.conversion:
         case "one_hot":
             yield "Make the target one-hot", _encoded(pair, pair.output.shape, Holds.ONE_HOT)
         case "argmax":
@@ -62,14 +64,14 @@ def _other_target(pair: Pair, finding: Finding) -> Iterator[Way]:
             yield f"Drop axis {axis} of the target", _encoded(pair, without_axis(shape, axis), pair.holds)
         case "add_axis":
             yield f"Add axis {axis} to the target", _encoded(pair, _with_axis(shape, axis), pair.holds)
-        case "cast":
-            dtype = finding.details["wanted"]
+        case "cast" if isinstance(misfit.cause, WrongDtype):
+            dtype = misfit.cause.wanted
             yield f"Convert the target to {dtype}", replace(pair, target=replace(pair.target, dtype=dtype))
 
 
-def _other_output(pair: Pair, finding: Finding) -> Iterator[Way]:
-    details, shape = finding.details, pair.output.shape
-    conversion, class_axis = details.get("conversion"), pair.call.class_axis
+def _other_output(pair: Pair, misfit: LossMisfit) -> Iterator[Way]:
+    cause, axis, shape = misfit.cause, misfit.axis or 0, pair.output.shape
+    conversion, class_axis = misfit.conversion, pair.call.class_axis
 
     def shaped(new: Shape) -> Pair:
         activation = pair.output.activation
@@ -80,17 +82,17 @@ def _other_output(pair: Pair, finding: Finding) -> Iterator[Way]:
         return title, shaped((*shape[:class_axis], units, *shape[class_axis + 1 :]))
 
     if conversion == "add_axis":
-        yield f"Drop axis {details['axis']} of the output", shaped(without_axis(shape, details["axis"]))
+        yield f"Drop axis {axis} of the output", shaped(without_axis(shape, axis))
     elif conversion == "squeeze" and pair.target.rank > len(shape):
-        yield f"Add axis {details['axis']} to the output", shaped(_with_axis(shape, details["axis"]))
-    elif conversion == "move_class_axis":
-        yield f"Move the classes to axis {class_axis}", shaped(tuple(shape[axis] for axis in details["permutation"]))
-    elif finding.kind is Kind.ACTIVATION_MISMATCH and "wanted" in details:
-        wanted = details["wanted"]
-        title = f"End the model with a {wanted}" if wanted else f"Remove the {details['activation']}"
+        yield f"Add axis {axis} to the output", shaped(_with_axis(shape, axis))
+    elif isinstance(cause, WrongLayout) and cause.permutation:
+        yield f"Move the classes to axis {class_axis}", shaped(tuple(shape[axis] for axis in cause.permutation))
+    elif isinstance(cause, WrongActivation):
+        wanted = cause.wanted
+        title = f"End the model with a {wanted}" if wanted else f"Remove the {cause.activation}"
         yield title, pair.with_activation(wanted or "linear")
-    elif finding.kind is Kind.LABEL_OUT_OF_RANGE and "size" in details and details["low"] >= 0:
-        yield with_units(details["high"] + 1)
+    elif isinstance(cause, OutOfRange) and cause.size is not None and cause.low >= 0:
+        yield with_units(int(cause.high) + 1)
     elif conversion is None and len(shape) > 1 and pair.width != pair.call.classes:
         way = with_units(pair.width)
         if way[1].finding is None:

@@ -1,0 +1,183 @@
+"""What a finding says in numbers. Fixes, cards and widgets read these, and `Finding.details` is written from them.
+
+Every field is a plain value, so a violation holds nothing of a trace. Operands are counted as the finding lists them.
+"""
+
+from __future__ import annotations
+
+from dataclasses import MISSING, dataclass, fields
+from typing import Any, Literal, NamedTuple
+
+
+@dataclass(frozen=True)
+class Violation:
+    def details(self) -> dict[str, Any]:
+        """The fields as JSON data. An optional field that is not set is left out, and a cause's fields join in."""
+        details: dict[str, Any] = {}
+        for each in fields(self):
+            value = getattr(self, each.name)
+            if isinstance(value, Violation):
+                details |= value.details()
+            elif isinstance(value, TrailingAxes | Repeat):
+                details[each.name] = value._asdict()
+            elif value is not None or each.default is MISSING:
+                details[each.name] = list(value) if isinstance(value, tuple) else value
+        return details
+
+
+@dataclass(frozen=True)
+class OutOfRange(Violation):
+    """An index or a label that names no entry."""
+
+    index: float
+    """The first value that is out of range."""
+    low: float
+    high: float
+    """The lowest and the highest of all the values. They are whole numbers wherever there is a `size`."""
+    axis: int | None = None
+    size: int | None = None
+    """The entries or classes that there are. `None` for labels that must lie from 0 to 1."""
+    row: tuple[int, ...] | None = None
+    """All the coordinates of the offending index, which start at `first_axis`."""
+    first_axis: int | None = None
+    where: tuple[int, ...] | None = None
+    """Its position among the indices."""
+    outcome: str | None = None
+    """What the library does with it, such as `raises` or `clamps`."""
+
+
+@dataclass(frozen=True)
+class WrongDtype(Violation):
+    operand: int
+    wanted: str | None
+    """`None` where no cast would help."""
+
+
+@dataclass(frozen=True)
+class WrongAxis(Violation):
+    """The axis that a call names does not exist, or does not suit the op."""
+
+    axis: int
+    parts: int | None = None
+    """How many equal parts it was to be cut into."""
+
+
+@dataclass(frozen=True)
+class WrongRank(Violation):
+    rank: int
+    """The number of axes that the index, order or pattern names."""
+
+
+@dataclass(frozen=True)
+class WrongElementCount(Violation):
+    elements: int
+    wanted: int
+    """What the new shape holds, without its -1."""
+
+
+class TrailingAxes(NamedTuple):
+    operand: int
+    count: int  # type: ignore[assignment]
+
+
+class Repeat(NamedTuple):
+    axis: int
+    times: int
+
+
+@dataclass(frozen=True)
+class WrongLayout(Violation):
+    """The sizes that are wanted are there, in another arrangement. The one field that is set says which would fit.
+
+    It is about the first operand, unless it names another.
+    """
+
+    permutation: tuple[int, ...] | None = None
+    add_axis: int | None = None
+    trailing_axes: TrailingAxes | None = None
+    flatten_from: int | None = None
+    reshape: tuple[int, ...] | None = None
+    repeat: Repeat | None = None
+
+
+@dataclass(frozen=True)
+class JoinClash(Violation):
+    """Tensors of a list that do not agree with its first."""
+
+    offenders: tuple[int, ...]
+    """Their positions in the list, also of those that the finding has no room to show."""
+    axis: int | None = None
+    """The axis that is joined on."""
+
+
+@dataclass(frozen=True)
+class SeparateArguments(Violation):
+    """Tensors that were passed one by one, where a list belongs."""
+
+    separate_arguments: bool = True
+
+
+@dataclass(frozen=True)
+class IndexTooDeep(Violation):
+    """Each row of the indices has more coordinates than the tensor has axes."""
+
+    batch_dims: int
+    index_permutation: tuple[int, ...] | None = None
+    """An order of the indices' axes that would fit."""
+
+
+@dataclass(frozen=True)
+class WrongActivation(Violation):
+    activation: str | None
+    """The one that was applied."""
+    wanted: str | None
+    """The one that belongs there. `None` if it should go."""
+    axis: int | None = None
+
+
+Conversion = Literal["one_hot", "argmax", "squeeze", "add_axis", "cast", "move_class_axis"]
+"""What would make a target fit its loss. `move_class_axis` is done to the prediction."""
+
+
+@dataclass(frozen=True)
+class LossMisfit(Violation):
+    loss: str
+    fitting_loss: str | None
+    """A loss that takes the two as they are."""
+    conversion: Conversion | None
+    classes: int | None
+    axis: int | None = None
+    """The axis to squeeze or to add."""
+    cause: OutOfRange | WrongDtype | WrongActivation | WrongLayout | None = None
+
+
+@dataclass(frozen=True)
+class UnknownLoss(Violation):
+    nearest: str | None
+
+
+@dataclass(frozen=True)
+class OddSample(Violation):
+    """A sample whose shape differs from that of the others in its batch."""
+
+    position: int
+    sample: int | None
+    """Its index in the dataset."""
+
+
+@dataclass(frozen=True)
+class CheckpointMisfit(Violation):
+    """Counts of the parameters that have another shape, that only the model has, and that only the checkpoint has."""
+
+    changed: int
+    missing: int
+    unexpected: int
+    prefix: str | None = None
+    prefixed: Literal["checkpoint", "model"] | None = None
+    """The side whose keys start with `prefix`."""
+
+
+@dataclass(frozen=True)
+class NestedCheckpoint(Violation):
+    key: str
+    """The entry that holds the parameters."""
