@@ -2,6 +2,9 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
+LAB_SETTINGS = $(VENV)/share/jupyter/lab/settings/overrides.d/tfdebug.json
+# An editable install copies the lab extension, so a change to it needs another install.
+INSTALLED = pyproject.toml $(wildcard tfdebug/labextension/*)
 
 # JupyterLab will not start as root unless told to, and in a container there is often no other user.
 AS_ROOT = $(if $(filter 0,$(shell id -u)),--allow-root)
@@ -14,7 +17,7 @@ QUICK_TESTS = tests/capture tests/exercises tests/magic/test_api.py tests/magic/
 
 lab: $(VENV)/.lab
 course: $(VENV)/.course
-lab course:
+lab course: $(LAB_SETTINGS)
 	$(BIN)/jupyter lab $(AS_ROOT) $(LAB_OPTIONS) notebooks/01_tour.ipynb --ServerApp.root_dir=.
 
 lint: $(VENV)/.test
@@ -51,6 +54,11 @@ notebooks: $(VENV)/.test
 screenshots: $(VENV)/.test
 	$(BIN)/python -m docs.screenshots
 
+# The cards name line numbers, so show them.
+$(LAB_SETTINGS): binder/line-numbers.json | $(VENV)/.pip
+	mkdir -p $(@D)
+	cp $< $@
+
 $(VENV)/.pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("tfdebug needs Python 3.11 or later: try make PYTHON=python3.12")'
 	$(PYTHON) -m venv $(VENV)
@@ -58,14 +66,14 @@ $(VENV)/.pip:
 	touch $@
 
 # The tour needs only NumPy. The frameworks are several GB on Linux, where PyTorch brings CUDA.
-$(VENV)/.lab: pyproject.toml | $(VENV)/.pip
+$(VENV)/.lab: $(INSTALLED) | $(VENV)/.pip
 	$(BIN)/python -m pip install --editable '.[lab]'
 	touch $@
 
-$(VENV)/.course: pyproject.toml | $(VENV)/.pip
+$(VENV)/.course: $(INSTALLED) | $(VENV)/.pip
 	$(BIN)/python -m pip install --editable '.[lab]' --group frameworks
 	touch $@ $(VENV)/.lab
 
-$(VENV)/.test: pyproject.toml | $(VENV)/.pip
+$(VENV)/.test: $(INSTALLED) | $(VENV)/.pip
 	$(BIN)/python -m pip install --editable '.[lab]' --group frameworks --group test
 	touch $@ $(VENV)/.lab $(VENV)/.course

@@ -14,6 +14,8 @@ from pathlib import Path
 import nbformat
 from playwright.sync_api import expect, sync_playwright
 
+from tests.browser.cells import Cells
+
 REPOSITORY = Path(__file__).parents[2]
 PATIENCE_SECONDS = 120
 THEMES = {"light": "JupyterLab Light", "dark": "JupyterLab Dark"}
@@ -21,13 +23,24 @@ THEMES = {"light": "JupyterLab Light", "dark": "JupyterLab Dark"}
 NO_KERNEL_COMPLAINT = "Cannot read properties of null (reading 'kernel')"
 SETTINGS = {
     "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
-    "notebook-extension/tracker": {"windowingMode": "none", "codeCellConfig": {"lineNumbers": True}},
+    "notebook-extension/tracker": {"codeCellConfig": {"lineNumbers": True}},
     "docmanager-extension/plugin": {"autosave": False},
 }
+_CLOSE = """async () => {
+    const panel = jupyterapp.shell.currentWidget;
+    await panel.sessionContext.shutdown();
+    panel.dispose();
+}"""
 
 
 def find_chromium():
     return next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+
+
+def write_notebook(path, sources):
+    kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
+    cells = [nbformat.v4.new_code_cell(source) for source in sources]
+    nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata=kernel), path)
 
 
 class Lab:
@@ -67,6 +80,18 @@ class Lab:
         self.command("notebook:run-cell")
         return self.cell.locator(".jp-OutputArea").first
 
+    @contextmanager
+    def notebook(self, *sources):
+        """Open a new notebook of these cells, with a kernel of its own. Yields its cells in the page."""
+        name = f"new-{secrets.token_hex(4)}.ipynb"
+        write_notebook(self.root / name, sources)
+        self.open(name, kernel=True)
+        try:
+            yield Cells(self)
+        finally:
+            self.page.evaluate(_CLOSE)
+            self.open("work.ipynb", kernel=True)
+
     def show_widget(self, source):
         """Returns the widget, once its picture is drawn."""
         widget = self.run(source).locator(".tfdebug-widget")
@@ -100,7 +125,7 @@ class Lab:
 
 
 @contextmanager
-def running_lab(chromium, *, width=1180, height=1400, scale=1):
+def running_lab(chromium, *, width=1440, height=900, scale=1):
     expect.set_options(timeout=PATIENCE_SECONDS * 1000 // 4)
     with tempfile.TemporaryDirectory() as folder, _server(Path(folder)) as server, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium)
@@ -111,9 +136,7 @@ def running_lab(chromium, *, width=1180, height=1400, scale=1):
         page.wait_for_function("window.jupyterapp")
         page.evaluate("async () => { await jupyterapp.restored; jupyterapp.shell.collapseLeft() }")
         expect(page.locator("#jupyterlab-splash")).to_have_count(0)
-        kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
-        notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell()], metadata=kernel)
-        nbformat.write(notebook, lab.root / "work.ipynb")
+        write_notebook(lab.root / "work.ipynb", [""])
         lab.open("work.ipynb", kernel=True)
         yield lab
         browser.close()
@@ -124,12 +147,14 @@ def _environment(root):
     names = ["JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR"]
     private = {name: str(root / f".{name.lower()}") for name in names}
     inherited = {name: value for name, value in os.environ.items() if name != "MPLBACKEND"}
-    return {**inherited, **private, "PYTHONPATH": str(REPOSITORY)}
+    # JUPYTER_PATH comes first, so the checkout's lab extension is used and not an installed copy of it.
+    return {**inherited, **private, "PYTHONPATH": str(REPOSITORY), "JUPYTER_PATH": str(root / ".jupyter_path")}
 
 
 @contextmanager
 def _server(root):
     environment = _environment(root)
+    shutil.copytree(REPOSITORY / "tfdebug/labextension", Path(environment["JUPYTER_PATH"], "labextensions/tfdebug"))
     for plugin, settings in SETTINGS.items():
         path = Path(environment["JUPYTER_CONFIG_DIR"], "lab/user-settings/@jupyterlab", f"{plugin}.jupyterlab-settings")
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -133,7 +133,7 @@ def test_a_huge_shape_is_explained_without_being_allocated(notebook):
 
 
 def test_users_text_stays_text(notebook):
-    ran = notebook.check("d = {'<b>$x$\\x1b[31m': np.ones(2)}\nd['<b>$x$\\x1b[31m'] + np.ones(3)  # <script>")
+    ran = notebook.check("d = {'<b>$x$\\x1b[31m': np.ones(2)}\nd['<b>$x$\\x1b[31m'] + np.ones(3); '<script>'")
     assert "<script>" not in ran.cards[0]["text/html"]
     assert "&lt;script&gt;" in ran.cards[0]["text/html"]
     assert "\x1b" not in ran.text

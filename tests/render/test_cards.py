@@ -78,9 +78,9 @@ def test_each_hint_is_closed_and_inside_the_one_before():
     assert "<details open" not in html
 
 
-def test_broadcast_operands_line_up_on_the_right():
+def test_broadcast_operands_line_up_on_the_right_and_each_counts_its_axes_from_0():
     rows = table_of(Operand("x", (5, 3), axes=[1]), Operand("b", (5,), axes=[0]), align="right")
-    assert rows == [["axis -2", "axis -1"], ["x", "5", "[3]"], ["b", "·", "[5]"]]
+    assert rows == [["axis 0", "axis 1"], ["x", "5", "[3]"], ["axis 0"], ["b", "·", "[5]"]]
 
 
 def test_dtypes_devices_and_ranks_show_only_where_they_matter():
@@ -180,4 +180,5 @@ def test_users_text_stays_text():
 def test_html_uses_nothing_that_an_untrusted_notebook_strips():
     html = report_html(traced([step(0, "f(x)"), step(1, "g(x)", depth=1)], [skip_connection()]))
     assert not re.search(r"<svg|<style|<script|var\(|href=", html)
-    assert {name for _, attributes in Page(html).tags for name in attributes} <= {"class", "style", "open"}
+    names = {name for _, attributes in Page(html).tags for name in attributes}
+    assert {name for name in names if not name.startswith("data-tfdebug-")} <= {"class", "style", "open"}

@@ -21,6 +21,6 @@ def load(shell: Any) -> None:
 def unload(shell: Any) -> None:
     if hooks := vars(shell).pop(_ATTRIBUTE, None):
         hooks.uninstall()
-        for kind in ("line", "cell"):
-            shell.magics_manager.magics[kind].pop("tfcheck", None)
+        for kind, name in (("line", "tfcheck"), ("line", "%tfcheck"), ("cell", "tfcheck")):
+            shell.magics_manager.magics[kind].pop(name, None)
         shell.magics_manager.registry.pop(Commands.__name__, None)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import importlib.util
+import inspect
 import os
 import sys
 from typing import Any
@@ -18,7 +19,11 @@ from tfdebug.core import sources
 from tfdebug.core.bindings import needed
 from tfdebug.core.report import Report
 from tfdebug.diagnose.investigation import Investigation
+from tfdebug.magic.failures import loaded_versions
+from tfdebug.magic.handover import hand_over
 from tfdebug.magic.hooks import Hooks, announce
+from tfdebug.render.fixes import numbered_fixes
+from tfdebug.render.markdown import question_markdown
 
 _MODES = {
     "on": "tfcheck traces every cell, and shows a card when it finds something.",
@@ -44,19 +49,28 @@ class Commands(Magics):  # type: ignore[misc]
             raise UsageError(f"%%tfcheck takes no arguments, but got {line.strip()!r}. The code starts on line 2.")
         raise UsageError("%%tfcheck must be the first line of its cell, above any other cell magic.")
 
+    @line_magic("%tfcheck")  # type: ignore[untyped-decorator]
+    def _misplaced(self, line: str) -> None:
+        """IPython reads a %%tfcheck that is not on its cell's first line as a line magic of this name."""
+        above = "a comment" if self._hooks.raw.lstrip().startswith("#") else "other code"
+        raise UsageError(f"%%tfcheck must be the first line of its cell, but {above} is above it. Move it to the top.")
+
     @no_var_expand  # type: ignore[untyped-decorator]
     @needs_local_scope  # type: ignore[untyped-decorator]
     @line_magic("tfcheck")  # type: ignore[untyped-decorator]
     def _line(self, line: str, local_ns: dict[str, Any]) -> Any:
         """Trace one statement, or work with the last report.
 
+        %%tfcheck                  on a cell's first line: run the cell once, traced
         %tfcheck STATEMENT         run it once, traced
         %tfcheck                   the last report again, unfolded
-        %tfcheck fix [N]           put the repaired cell in a new cell, without running it
-        %tfcheck explore           open the widget that suits the last finding
+        %tfcheck fix [N]           put the repaired code in a new cell, without running it
+        %tfcheck explore           open the last finding in a widget
+        %tfcheck markdown          print the last card or error, to paste into a question
         %tfcheck on|errors|off     trace every cell / explain failures only (the default) / nothing
         %tfcheck hints on|off      fold origins and fixes away as hints, for teaching
         %tfcheck include PACKAGE   trace an installed package as if it were your own code
+        %tfcheck help              this list
         """
         match line.partition("#")[0].split():
             case []:
@@ -70,6 +84,10 @@ class Commands(Magics):  # type: ignore[misc]
                 self._fix(1)
             case ["fix", number] if number.isidentifier() or number.lstrip("-").isdecimal():
                 self._fix(int(number) if number.isdecimal() else 0)
+            case ["help" | "--help" | "-h"]:
+                print(inspect.getdoc(self._line))
+            case ["markdown"]:
+                self._markdown()
             case ["explore"]:
                 from tfdebug.widgets.explore import widget_for  # ipywidgets is slow to import
 
@@ -88,12 +106,27 @@ class Commands(Magics):  # type: ignore[misc]
         raise UsageError("There is no report yet. Run a cell that starts with %%tfcheck.")
 
     def _fix(self, number: int) -> None:
-        cells = [fix.cell for finding in self._last().findings for fix in finding.fixes if fix.cell]
-        if not cells:
+        presenter = self._hooks.presenter
+        if not latest.get():
+            raise UsageError("There is no report yet, so there is no fix. If you have taken it, delete this cell.")
+        if failure := presenter.failure_since_report():
+            raise UsageError(
+                f"The last error, {failure.error_type}, got no card, so there is no fix for it. "
+                "For the fix on an older card, run that card's cell again."
+            )
+        fixes = numbered_fixes(self._last())
+        if not fixes:
             raise UsageError("The last report has no repaired cell. Its card says what to change.")
-        if not 1 <= number <= len(cells):
-            raise UsageError(f"Choose a fix from 1 to {len(cells)}.")
-        self.shell.set_next_input(cells[number - 1], replace=False)
+        if not 1 <= number <= len(fixes):
+            raise UsageError(f"Choose a fix from 1 to {len(fixes)}.")
+        hand_over(self.shell, fixes[number - 1], presenter.cell_of(self._last()))
+
+    def _markdown(self) -> None:
+        presenter = self._hooks.presenter
+        report = None if presenter.failure_since_report() else latest.get()
+        if report is None and presenter.failure is None:
+            raise UsageError("There is no report and no error yet. Run the cell that you want to ask about.")
+        print(question_markdown(report, presenter.failure, loaded_versions()))
 
     def _statement(self, line: str, local_ns: dict[str, Any]) -> Any:
         shell, hooks = self.shell, self._hooks

@@ -16,7 +16,7 @@ from tfdebug.core.report import Finding, Report
 from tfdebug.core.sources import Source, Sources
 from tfdebug.diagnose.investigation import Investigation, warn_of_fault
 from tfdebug.magic import cells
-from tfdebug.render.bundle import report_bundle
+from tfdebug.magic.presenter import Presenter
 from tfdebug.render.document import literal
 
 Mode = Literal["on", "errors", "off"]
@@ -35,6 +35,7 @@ class Hooks(ast.NodeTransformer):
         self.hints = False
         self.raw = ""
         self._history = cells.History(shell)
+        self.presenter = Presenter(shell, lambda: self.sources(self._source()))
         self._running: list[Any] = []
         self._count = 0
         self._stored = False
@@ -48,6 +49,7 @@ class Hooks(ast.NodeTransformer):
         self.shell.input_transformer_manager.line_transforms.insert(0, cells.comment_out_header)
         self.shell.events.register("pre_run_cell", self._before)
         self.shell.events.register("post_run_cell", self._after)
+        self.presenter.install()
 
     def uninstall(self) -> None:
         if self._investigation:
@@ -56,10 +58,11 @@ class Hooks(ast.NodeTransformer):
         self._want(None)
         self.shell.events.unregister("pre_run_cell", self._before)
         self.shell.events.unregister("post_run_cell", self._after)
+        self.presenter.uninstall()
 
     def show(self, report: Report, *, unfolded: bool = False) -> None:
         try:
-            bundle = report_bundle(report, unfolded=unfolded, hints=self.hints and not unfolded)
+            bundle = self.presenter.bundle(report, unfolded=unfolded, hints=self.hints and not unfolded)
         except Exception:
             report.internal_errors.append(traceback.format_exc())
             warn_of_fault(report)

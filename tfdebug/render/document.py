@@ -23,6 +23,23 @@ _ACTING_DIRECTIONS = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "P
 
 
 @dataclass(frozen=True)
+class LineLink:
+    line: int
+    cell: int | None = None
+    """An execution count, or `None` for the reported cell."""
+
+
+@dataclass(frozen=True)
+class FixLink:
+    number: int
+
+
+@dataclass(frozen=True)
+class PageLink:
+    path: str
+
+
+@dataclass(frozen=True)
 class Span:
     text: str
     style: Style = "plain"
@@ -30,6 +47,8 @@ class Span:
     """For an axis, its name."""
     colour: int = 0
     """For an axis, its place in the palette."""
+    link: LineLink | FixLink | PageLink | None = None
+    """Where it leads, in a front end that can go there."""
 
 
 Line: TypeAlias = list[Span]
@@ -77,6 +96,7 @@ class FlowRow:
     failed: bool = False
     inside: list[FlowRow] = field(default_factory=list)
     is_open: bool = False
+    link: LineLink | None = None
 
 
 @dataclass

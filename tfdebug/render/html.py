@@ -5,12 +5,28 @@ Text keeps the page's own colour, and every background is translucent, so one ou
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from html import escape
+from urllib.parse import quote
 
 from tfdebug.core.report import Finding, Report
 from tfdebug.render.card import card_for
-from tfdebug.render.document import Block, Card, Flow, FlowRow, Fold, Line, Listing, Paragraph, Span, Table
+from tfdebug.render.document import (
+    Block,
+    Card,
+    FixLink,
+    Flow,
+    FlowRow,
+    Fold,
+    Line,
+    LineLink,
+    Listing,
+    PageLink,
+    Paragraph,
+    Span,
+    Table,
+)
 from tfdebug.render.page import write_report
 from tfdebug.render.palette import AMBER, FAULT, GREEN, GREY, series, tint
 from tfdebug.render.text import display_width
@@ -33,13 +49,18 @@ _STYLES = {
 _DIFF_COLOURS = {"-": tint(FAULT, 0.16), "+": tint(GREEN, 0.2)}
 
 
-def report_html(report: Report, *, unfolded: bool = False, hints: bool = False) -> str:
-    return write_report(report, write_html, unfolded=unfolded, hints=hints)
+def report_html(report: Report, *, unfolded: bool = False, hints: bool = False, course: str | None = None) -> str:
+    return write_report(report, write_html, unfolded=unfolded, hints=hints, course=course)
 
 
 def finding_html(finding: Finding, *, hints: bool = False) -> str:
     """One card on its own. With no report behind it, it names no magic command."""
     return write_html([card_for(finding, hints=hints)])
+
+
+def linked_cells(html: str) -> list[int]:
+    """The execution counts of the other cells whose lines this HTML marks."""
+    return sorted({int(count) for count in re.findall(r'data-tfdebug-cell="(\d+)">', html)})
 
 
 def write_html(blocks: list[Block]) -> str:
@@ -86,6 +107,19 @@ def _line(line: Line) -> str:
 
 
 def _span(span: Span) -> str:
+    """A line or a fix is only marked. The lab extension makes it a link or a button, so none is ever dead."""
+    styled = _styled(span)
+    match span.link:
+        case PageLink(path):
+            return f'<a href="{quote(path)}" style="color:inherit;text-decoration:underline">{styled}</a>'
+        case LineLink(line, cell):
+            return f'<span data-tfdebug-line="{line}" data-tfdebug-cell="{cell or ""}">{styled}</span>'
+        case FixLink(number):
+            return f'<span data-tfdebug-fix="{number}">{styled}</span>'
+    return styled
+
+
+def _styled(span: Span) -> str:
     text = _text(span.text)
     if span.style == "plain" or not text.strip():
         return text
@@ -139,8 +173,9 @@ def _flow_row(row: FlowRow, depth: int, places: int, sources: int) -> str:
     guides = f'<span style="opacity:0.4">{"│ " * depth}</span>' if depth else ""
     # With no space after its commas, a shape stays whole when a long row wraps.
     shapes = _line([Span(",") if span == Span(", ") else span for span in row.shapes])
+    place = _span(Span(row.place, link=row.link))
     content = (
-        f'<span style="{_column(places)};text-align:right;opacity:0.72">{_text(row.place)}</span> '
+        f'<span style="{_column(places)};text-align:right;opacity:0.72">{place}</span> '
         f'<span style="{_column(sources + 2)}">{guides}{_text(row.source)}</span>{shapes}'
     )
     hang = f"{(places + sources + 3) * EM_PER_CHARACTER:.1f}em"

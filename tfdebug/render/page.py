@@ -7,6 +7,7 @@ from collections.abc import Callable
 from tfdebug.core.report import Report
 from tfdebug.render.card import card_for
 from tfdebug.render.document import Block, Paragraph, Span, counted, one_line, prose
+from tfdebug.render.fixes import is_for_cells
 from tfdebug.render.shape_flow import flow_for
 from tfdebug.render.topics import widget_for_finding
 
@@ -16,22 +17,26 @@ REMARKS = 4
 _ALLOWANCES = ((12, 240), (12, 120), (6, 60), (3, 30), (1, 10))
 
 
-def write_report(report: Report, write: Callable[[list[Block]], str], *, unfolded: bool, hints: bool) -> str:
+def write_report(
+    report: Report, write: Callable[[list[Block]], str], *, unfolded: bool, hints: bool, course: str | None = None
+) -> str:
     for cards, steps in _ALLOWANCES:
-        output = write(_document(report, cards, steps, unfolded, hints))
+        output = write(_document(report, cards, steps, unfolded, hints, course))
         if len(output.encode()) <= OUTPUT_BYTES:
             break
     return output
 
 
-def _document(report: Report, cards: int, steps: int, unfolded: bool, hints: bool) -> list[Block]:
+def _document(report: Report, cards: int, steps: int, unfolded: bool, hints: bool, course: str | None) -> list[Block]:
     blocks: list[Block] = []
     first_fix = 1
     for place, finding in enumerate(report.findings[:cards]):
         # `%tfcheck explore` opens the first finding only.
         explorable = place == 0 and bool(report.steps or widget_for_finding(finding))
-        blocks.append(card_for(finding, first_fix=first_fix, explorable=explorable, unfolded=unfolded, hints=hints))
-        first_fix += sum(fix.cell is not None for fix in finding.fixes)
+        blocks.append(
+            card_for(finding, first_fix=first_fix, explorable=explorable, unfolded=unfolded, hints=hints, course=course)
+        )
+        first_fix += sum(map(is_for_cells, finding.fixes))
     if hidden := len(report.findings[cards:]):
         blocks.append(Paragraph(prose(f"{counted(hidden, 'more finding')}: see `tfdebug.last_report()`.")))
     if report.steps:

@@ -23,6 +23,8 @@ from tfdebug.render.document import (
     literal,
     one_line,
 )
+from tfdebug.render.links import link_to
+from tfdebug.render.quotes import without_comments
 from tfdebug.render.sizes import size_text
 
 SCREEN_ROWS = 28
@@ -125,14 +127,18 @@ class _RowWriter:
             source = _both_ends(f"{name} = {step.source}" if name else step.source)
             shapes = self._shapes(step, any(child.leads_to_failure for child in node.inside))
             inside = list(self.rows(node.inside))
-            yield FlowRow(short_place(step.at), source, shapes, step.failed, inside, node.is_open)
+            yield FlowRow(short_place(step.at), source, shapes, step.failed, inside, node.is_open, link_to(step.at))
         if skipped:
             yield _gap(skipped)
 
     def legend(self) -> Table | None:
         born = [(span, at) for axis, span in self._seen.items() if (at := self._axes[axis].born)]
         rows = [
-            [[span], [Span(literal(str(at), 80))], [Span(one_line(at.source, 80), "code")]]
+            [
+                [span],
+                [Span(literal(str(at), 80), link=link_to(at))],
+                [Span(one_line(without_comments(at.source), 80), "code")],
+            ]
             for span, at in born[:LEGEND_ROWS]
         ]
         if len(born) > len(rows):

@@ -60,9 +60,11 @@ def size_table(
     columns = in_view(width, AXES, keep=failing)
     extras = _extra_columns(operands, kind, to_convert)
 
-    titles = [ELLIPSIS if at is None else f"axis {at - width if from_right else at}" for at in columns]
-    rows = [[[Span(title, "muted")] for title in ["", *titles, *extras]]]
+    rows = [_header(columns, starts[0] if starts else 0, list(extras))]
     for row, (start, operand) in enumerate(zip(starts, operands, strict=True)):
+        # Lined up from the right, operands of different ranks number one column differently.
+        if row and start != starts[row - 1] and operand.shape:
+            rows.append(_header(columns, start, []))
         sizes = [_size_cell(operand, None if at is None else at - start, kind) for at in columns]
         name = [Span(one_line(operand.name, NAME_LIMIT), "code")]
         rows.append([name, *sizes, *(cells[row] for cells in extras.values())])
@@ -71,6 +73,17 @@ def size_table(
     if any(words):
         rows.append([[], *(prose(word, "muted", CELL_LIMIT) for word in words)])
     return Table(rows)
+
+
+def _header(columns: list[int | None], start: int, extras: list[str]) -> list[Line]:
+    """Each axis under its number from 0, as sentences name it, for an operand whose axis 0 is in column `start`."""
+    titles = [""]
+    for column in columns:
+        if column is None:
+            titles.append(ELLIPSIS)
+        else:
+            titles.append(f"axis {column - start}" if column >= start else "")
+    return [[Span(title, "muted")] for title in [*titles, *extras]]
 
 
 def _size_cell(operand: Operand, axis: int | None, kind: Kind | None) -> Line:

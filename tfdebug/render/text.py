@@ -9,6 +9,7 @@ from tfdebug.core.report import Finding, Report
 from tfdebug.render.card import card_for
 from tfdebug.render.document import Block, Card, Flow, FlowRow, Fold, Line, Listing, Paragraph, Span, Table
 from tfdebug.render.page import write_report
+from tfdebug.render.shape_flow import flow_for
 
 PAGE_WIDTH = 88
 INDENT = "    "
@@ -21,6 +22,11 @@ def report_text(report: Report, *, unfolded: bool = False, hints: bool = False) 
 def finding_text(finding: Finding, *, hints: bool = False) -> str:
     """One card on its own. With no report behind it, it names no magic command, and folds only hints."""
     return write([card_for(finding, unfolded=not hints, hints=hints)])
+
+
+def flow_text(report: Report, *, room: int) -> str:
+    """The shape flow on its own, with every call open."""
+    return write(flow_for(report, room=room, is_open=True, unfolded=True).blocks[:1])
 
 
 def display_width(text: str) -> int:

@@ -2,22 +2,28 @@
 
 from __future__ import annotations
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from tfdebug.core.report import Finding, Kind
 from tfdebug.core.violations import LossMisfit
 
 WidgetName = Literal["gather", "concat", "add_n", "loss"]
 
+
+class Lesson(NamedTuple):
+    title: str
+    file: str
+
+
 LESSONS = {
-    2: "Shapes and broadcasting",
-    3: "Concat and stack",
-    4: "gather_nd and strides",
-    5: "Losses and targets",
-    6: "Debugging a Keras classifier",
-    7: "Debugging PyTorch models",
-    8: "Bugs that raise nothing",
-    9: "On a GPU",
+    2: Lesson("Shapes and broadcasting", "02_shapes_and_broadcasting.ipynb"),
+    3: Lesson("Concat and stack", "03_concat_and_stack.ipynb"),
+    4: Lesson("gather_nd and strides", "04_gather_nd_and_strides.ipynb"),
+    5: Lesson("Losses and targets", "05_losses_and_targets.ipynb"),
+    6: Lesson("Debugging a Keras classifier", "06_keras_classifier.ipynb"),
+    7: Lesson("Debugging PyTorch models", "07_pytorch_models.ipynb"),
+    8: Lesson("Bugs that raise nothing", "08_silent_bugs.ipynb"),
+    9: Lesson("On a GPU", "09_gpu.ipynb"),
 }
 
 _JOINS = {"concat", "stack", "vstack", "hstack", "dstack", "column_stack"}

@@ -1,0 +1,69 @@
+"""The lab extension's buttons and links."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.contrast import unreadable
+from tests.browser.lab import THEMES
+
+SETUP = "%load_ext tfdebug\nimport numpy as np"
+BROKEN = "a = np.ones((2, 3))  # größe 📐\nb = np.ones((2, 4))\nboth = np.concatenate([a, b])"
+REPAIRED = BROKEN.replace("[a, b]", "[a, b], axis=1")
+
+
+def apply(cell):
+    cell.get_by_role("button", name="Apply fix").first.click()
+    return cell.get_by_role("status").first
+
+
+def test_apply_edits_in_place_and_runs_nothing_and_ctrl_z_undoes_it(lab):
+    with lab.notebook(SETUP, BROKEN) as cells:
+        cells.run_all(until=1)
+        expect(apply(cells[1])).to_contain_text("Changed cell [2]. Nothing has run yet.")
+        assert (cells.source(1), cells.count(1)) == (REPAIRED, 2)
+        lab.page.keyboard.press("Control+z")
+        assert cells.source(1) == BROKEN
+
+        lab.page.keyboard.press("Enter")  # the focus is back on the button
+        assert cells.source(1) == REPAIRED
+        cells.edit(1)
+        lab.page.keyboard.press("Control+z")
+        assert cells.source(1) == BROKEN
+
+        apply(cells[1]).get_by_role("button", name="Run cell [2] again").click()
+        cells.wait_until_run(1, before=2)
+        assert cells.outputs(1) == []
+
+
+def test_a_cell_that_has_changed_is_left_alone(lab):
+    output = lab.run(BROKEN)
+    lab.cell.locator(".cm-line").first.click()
+    lab.page.keyboard.type("!")
+    edited = lab.saved().cells[0].source
+    expect(apply(output)).to_contain_text("has changed since it ran")
+    assert lab.saved().cells[0].source == edited != BROKEN
+
+
+def test_a_named_line_is_a_link_that_selects_it(lab):
+    filler = "\n".join(f"filler_{number} = {number}" for number in range(80))
+    with lab.notebook(SETUP, f"\n{filler}\nweights = np.ones((7, 2))\n{filler}", "np.ones((4, 3)) @ weights") as cells:
+        cells.run_all(until=2)
+        cells[2].get_by_role("link", name="line 82 of cell [2]").first.click()
+        cells.wait_until_on_screen(cells[1].locator(".cm-line", has_text="weights"))
+        assert cells.selection(1) == "weights = np.ones((7, 2))"
+
+
+@pytest.mark.parametrize("theme", THEMES)
+def test_the_buttons_and_messages_are_readable(lab, theme):
+    lab.theme(theme)
+    output = lab.run(BROKEN)
+    expect(apply(output)).to_contain_text("Changed")
+    assert unreadable(output.locator(".tfdebug")) == {}
+
+
+@pytest.mark.parametrize("trusted", [False, True])
+def test_a_saved_card_has_controls_only_if_it_is_trusted(lab, trusted):
+    expect(lab.run(BROKEN).get_by_role("button", name="Apply fix")).to_be_visible()
+    with lab.reading(lab.saved(), trusted=trusted) as output:
+        expect(output.locator(".tfdebug-card")).to_contain_text("Apply fix" if trusted else "%tfcheck fix")
+        assert bool(output.locator("button, [role=link]").count()) is trusted
