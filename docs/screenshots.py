@@ -38,21 +38,18 @@ WIDGETS = {
     "loss": "widgets.loss()",
     "loss-wrong": 'widgets.loss((32,), (32, 1), "MSELoss")',
 }
-# The traceback above the card is as long as the framework makes it, and is not the subject of the picture.
-WITHOUT_TRACEBACK = ".jp-OutputArea-child:has([data-mime-type='application/vnd.jupyter.stderr']), .jp-cell-toolbar"
 
 
 def main():
     if (chromium := find_chromium()) is None:
         sys.exit("The screenshots need chromium on the PATH.")
-    with running_lab(chromium, width=1080, scale=1.5) as lab:
+    with running_lab(chromium, width=1080, height=1400, scale=1.5) as lab:
         lab.run(f"%load_ext tfdebug\nfrom tfdebug import widgets\n{MODEL}")
         for theme in reversed(THEMES):
             lab.theme(theme)
             expect(lab.run(BROKEN_UNET).locator(".tfdebug-card")).to_be_visible()
-            lab.cell.screenshot(
-                path=IMAGES / f"card-{theme}.png", style=f"{WITHOUT_TRACEBACK} {{ display: none !important }}"
-            )
+            expect(lab.cell.get_by_role("button", name="Apply fix").first).to_be_visible()
+            lab.cell.screenshot(path=IMAGES / f"card-{theme}.png")
         flow = lab.show_widget("widgets.flow()")
         flow.get_by_role("button", name="of size 10").last.click()
         expect(flow.locator("svg")).to_contain_text("born on line")

@@ -30,7 +30,7 @@ def test_a_card_is_readable_live_and_in_an_untrusted_notebook(lab, theme):
     lab.theme(theme)
     check_card(lab.run(BROKEN))
     notebook = lab.saved()
-    notebook.cells[0].outputs[-1].data["text/html"] += "<svg class='proof'></svg>"
+    notebook.cells[0].outputs[0].data["text/html"] += "<svg class='proof'></svg>"
     with lab.reading(notebook, trusted=False) as output:
         check_card(output)
         expect(output.locator("svg.proof")).to_have_count(0)
@@ -40,7 +40,7 @@ def test_markup_and_dollars_in_the_users_code_stay_text(lab):
     output = lab.run(f"%%tfcheck\n{MARKUP}")
     expect(output.locator(".tfdebug-card")).to_contain_text('np.concatenate([parts["<b>$x^2$</b>"]')
     notebook = lab.saved()
-    notebook.cells[0].outputs[-1].data["text/html"] += "<p>$y^2$</p>"
+    notebook.cells[0].outputs[0].data["text/html"] += "<p>$y^2$</p>"
     with lab.reading(notebook, trusted=False) as output:
         expect(output.locator("p mjx-container")).to_be_visible()  # so MathJax has been over this output
         expect(output.locator(".tfdebug :is(mjx-container, b)")).to_have_count(0)

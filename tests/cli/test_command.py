@@ -53,13 +53,13 @@ def test_a_wrong_command_is_refused_before_anything_runs(tmp_path, words, compla
 
 
 def test_text_stays_text_in_the_terminal_and_on_the_page(tmp_path):
-    files = {f"{MARKUP}.py": f"{BROKEN.rstrip()}  # {MARKUP}", "raises.py": f"raise OSError({MARKUP!r})"}
+    files = {f"{MARKUP}.py": f"{BROKEN.rstrip()}; '{MARKUP}'", "raises.py": f"raise OSError({MARKUP!r})"}
     write(tmp_path, files)
     process = tfdebug(tmp_path, "check", *list(files)[:1], "--quiet", "raises.py", "--html", "page.html")
     page, shown = Page(tmp_path / "page.html"), MARKUP.replace("\x1b", r"\x1b")
     for text in (process.stdout, page.text):
         assert f"{shown}.py: 1 finding" in text
-        assert f"right])  # {shown}" in text
+        assert f"right]); '{shown}'" in text
         assert f"raises.py, line 1: OSError: {shown}" in text
         assert "2 files: 1 with findings, 1 failed" in text
     assert "\x1b" not in process.stdout + process.stderr + page.text

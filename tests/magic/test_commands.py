@@ -105,7 +105,9 @@ def test_loading_twice_reloading_and_unloading_are_clean(notebook):
         assert hooks() == loaded
         assert len(notebook.run(BROKEN).cards) == 1
     notebook.run("%unload_ext tfdebug")
-    assert hooks() == tuple(count - 1 for count in loaded)
+    assert hooks()[0] == loaded[0] - 1
+    left = [callback for callbacks in shell.events.callbacks.values() for callback in callbacks]
+    assert not any(callback.__module__.startswith("tfdebug") for callback in left)
     assert notebook.run(BROKEN).cards == []
     assert isinstance(notebook.check("pass").error, UsageError)
     assert notebook.run(f"%load_ext tfdebug\n{BROKEN}").finding.at.line == 2

@@ -26,7 +26,7 @@ def test_help_lists_the_commands_and_keeps_the_report(notebook):
     report = notebook.run(BROKEN).report
     ran = notebook.run("%tfcheck help")
     assert all(f"%tfcheck {command}" in ran.stdout for command in ("fix", "explore", "markdown", "hints", "include"))
-    assert ran.report is report
+    assert ran.report == report
 
 
 @pytest.mark.parametrize(("above", "cause"), [("# note", "a comment is above it"), ("c = 1", "other code is above it")])
