@@ -40,7 +40,7 @@ def test_nbval_fails_a_changed_card_and_a_cell_that_stops_raising(tmp_path):
     tour = run(COURSE[0])
     code = [cell for cell in tour.cells if cell.cell_type == "code"]
     first, second = (cell for cell in code if "raises-exception" in cell.metadata.get("tags", []))
-    card = first.outputs[-1].data
+    card = first.outputs[0].data
     card["text/html"] = card["text/html"].replace(">24<", ">25<", 1)
     second.source = f"try:\n    exec({second.source!r})\nexcept ValueError:\n    pass"
     del tour.cells[tour.cells.index(second) + 1 :]

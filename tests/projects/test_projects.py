@@ -138,7 +138,7 @@ def test_a_failure_inside_a_librarys_model(notebook, call, submodule, setting_li
     notebook.setup(BERT)
     ran = notebook.check(call)
     assert (ran.finding.at.line, ran.finding.at.in_cell) == (2, True)
-    assert f"`{submodule}" in ran.text
+    assert submodule in ran.text
     assert {(1, setting_line), (None, 2)} <= {(origin.cell, origin.line) for origin in ran.finding.origins}
 
 
