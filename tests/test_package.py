@@ -38,8 +38,9 @@ def imported_by(files):
 
 
 def library_files():
-    """A lesson imports the framework that it teaches."""
-    return [file for file in ROOT.glob("tfdebug/**/*.py") if "lessons" not in file.parts]
+    """A lesson imports the framework that it teaches, and only pytest loads the plugin."""
+    files = ROOT.glob("tfdebug/**/*.py")
+    return [file for file in files if "lessons" not in file.parts and not file.name.startswith("pytest_")]
 
 
 def test_what_is_imported_is_declared():

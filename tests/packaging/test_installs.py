@@ -1,5 +1,7 @@
 import json
+import subprocess
 import tarfile
+import textwrap
 import zipfile
 from pathlib import Path
 
@@ -132,6 +134,17 @@ def test_the_command_checks_a_script_and_a_notebook(installed, tmp_path):
     assert "a.py: 1 finding" in lines and "b.ipynb, cell 2:" in lines
     assert "b.ipynb, cell 3, line 1: ZeroDivisionError: division by zero" in lines
     assert "itself failed" not in process.stdout
+
+
+def test_pytest_finds_the_plugin(wheel, tmp_path):
+    wheel.install("pytest")
+    write(tmp_path, {"work/test_it.py": "def test_it():\n" + textwrap.indent(SILENT, "    ")})
+    plain, checked = (
+        subprocess.run([wheel.python, "-m", "pytest", *words], cwd=tmp_path / "work", capture_output=True, text=True)
+        for words in ([], ["--tfcheck"])
+    )
+    assert (plain.returncode, checked.returncode) == (0, 1)
+    assert "tfcheck: traced 1 of 1 test" in checked.stdout
 
 
 def test_the_course_is_copied_out_and_its_tour_runs(installed, tmp_path):

@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 
 from tfdebug.capture import debuggers
 from tfdebug.capture.syntax_warnings import can_be_hushed, hushed, is_constant
+from tfdebug.core.assertions import mark_as_tap
 from tfdebug.core.bindings import parameters, walk_scope
 from tfdebug.core.sources import Definition
 
@@ -106,7 +107,10 @@ class Rewriter:
         return [_at(first, ast.Try([find_hub], [no_hub], [entered, ast.Return()], [])), *written]
 
     def _call(self, method: str, site: ast.AST, position: ast.AST, *args: ast.expr) -> ast.expr:
-        return _at(position, ast.Call(_hub(method), [ast.Constant(self._register(site)), *args], []))
+        call = ast.Call(_hub(method), [ast.Constant(self._register(site)), *args], [])
+        if method in ("tap", "ready"):
+            mark_as_tap(call)
+        return _at(position, call)
 
     def _block(self, body: Sequence[ast.stmt]) -> list[ast.stmt]:
         tapped: list[ast.stmt] = []

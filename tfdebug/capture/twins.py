@@ -15,8 +15,9 @@ from typing import Any
 
 from tfdebug.capture.debuggers import may_pause
 from tfdebug.capture.rewrite import Rewriter
+from tfdebug.core.assertions import as_pytest_compiles, is_rewritten
 from tfdebug.core.bindings import imported
-from tfdebug.core.sources import Definition, Source, compile_quietly, first_line, nested_code
+from tfdebug.core.sources import TWIN_OF, Definition, Source, compile_quietly, first_line, nested_code
 from tfdebug.infer.graph import Trace
 
 _SUSPENDS = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
@@ -69,6 +70,7 @@ class Twins:
         return self._twins[key]
 
     def _compile(self, source: Source, definition: Definition, code: CodeType) -> CodeType | None:
+        added_imports: list[ast.stmt] = []
         try:
             body = self._rewriter_for(source).function_body(definition)
             if isinstance(definition, ast.Lambda):
@@ -76,18 +78,28 @@ class Twins:
             else:
                 tapped = copy.copy(definition)
                 tapped.body = body
+                if is_rewritten(code):
+                    if _assigns_in_an_assert(definition):  # older pytests carry that over to the body's other copies
+                        return None
+                    *added_imports, tapped = as_pytest_compiles([tapped], source.text, code)  # type: ignore[assignment]
                 statement, name = source.with_replaced(definition, tapped), code.co_name  # type: ignore[assignment]
             # The compiler treats `np.f()` differently where it can see that `np` is imported.
             names = imported(source.unit_of(definition, code) or statement) - {"*"}
             imports = ast.parse("".join(f"import {name};" for name in names)).body
-            compiled = nested_code(compile_quietly([*imports, statement], code))
+            compiled = nested_code(compile_quietly([*imports, *added_imports, statement], code))
         except (SyntaxError, RecursionError):  # the taps took it past one of Python's limits on nesting
             return None
         twin = next(c for c in compiled if (c.co_name, c.co_firstlineno) == (name, first_line(definition)))
         if twin.co_freevars != code.co_freevars:
             return None
         written = {inner: inner for inner in nested_code(code)}
-        return _renamed(twin, twin.co_qualname, code.co_qualname, written).replace(co_name=code.co_name)
+        twin = _renamed(twin, twin.co_qualname, code.co_qualname, written)
+        return twin.replace(co_name=code.co_name, co_consts=(*twin.co_consts, TWIN_OF, code))
+
+
+def _assigns_in_an_assert(definition: Definition) -> bool:
+    asserts = [site for site in ast.walk(definition) if isinstance(site, ast.Assert)]
+    return any(isinstance(part, ast.NamedExpr) for site in asserts for part in ast.walk(site))
 
 
 def _renamed(code: CodeType, old: str, new: str, written: dict[CodeType, CodeType]) -> CodeType:

@@ -16,6 +16,7 @@ from pathlib import Path
 from types import CodeType
 from typing import Any
 
+from tfdebug.core.assertions import as_pytest_compiles, is_rewritten
 from tfdebug.core.report import Location
 from tfdebug.core.silence import no_warnings
 
@@ -23,6 +24,8 @@ Position = tuple[int, int]
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 
 LONGEST_NAME = 32
+TWIN_OF = "tfdebug: twin of"
+"""A twin's constants end with this and the code that it stands for, since its frames may outlive its run."""
 
 _INSTALLED = (sysconfig.get_path("stdlib") + os.sep, str(Path(__file__).parents[1]) + os.sep)
 _CELL_FILE = re.compile(r"ipython-input-|ipykernel_\d+")
@@ -88,7 +91,7 @@ class Source:
     _definitions: dict[CodeType, Definition | None] = field(default_factory=dict)
     placed: dict[CodeType, CodeType] = field(default_factory=dict)
     """For each function that was found, the same instructions with the positions that they have in this text."""
-    _compiled: dict[tuple[ast.stmt | None, int], list[CodeType]] = field(default_factory=dict)
+    _compiled: dict[tuple[ast.stmt | None, int, bool], list[CodeType]] = field(default_factory=dict)
 
     @cached_property
     def tree(self) -> ast.Module:
@@ -137,6 +140,8 @@ class Source:
 
     def definition(self, code: CodeType) -> Definition | None:
         """The function that compiles to this code. There is none once it has been edited and not reloaded."""
+        if code.co_consts[-2:-1] == (TWIN_OF,):
+            code = code.co_consts[-1]
         if code not in self._definitions:
             self._definitions[code] = next((d for d in self._candidates(code) if self.unit_of(d, code)), None)
         return self._definitions[code]
@@ -160,10 +165,14 @@ class Source:
     def unit_of(self, definition: Definition, code: CodeType) -> ast.AST | None:
         """What compiles to the code: the statement around the function, or the whole module."""
         # IPython compiles a cell statement by statement, and the bytecode shows it.
-        for unit in (self.top_statement(definition), None):
-            key = unit, code.co_flags & __future__.annotations.compiler_flag
+        by_pytest = is_rewritten(code)
+        for unit in [None] if by_pytest else [self.top_statement(definition), None]:
+            key = unit, code.co_flags & __future__.annotations.compiler_flag, by_pytest
             if key not in self._compiled:
-                self._compiled[key] = list(nested_code(compile_quietly([unit] if unit else self.tree.body, code)))
+                statements = [unit] if unit else self.tree.body
+                if by_pytest:
+                    statements = as_pytest_compiles(statements, self.text, code)
+                self._compiled[key] = list(nested_code(compile_quietly(statements, code)))
             for fresh in self._compiled[key]:
                 is_there = (fresh.co_name, fresh.co_firstlineno) == (code.co_name, first_line(definition))
                 if is_there and (fresh == code or (self.file and _without_lines(fresh) == _without_lines(code))):
