@@ -38,6 +38,8 @@ class Tensor:
     name: str = field(default="", compare=False)
     """The user's own word for it."""
     identity: int = field(default=0, compare=False, repr=False)
+    has_logits: bool | None = field(default=None, compare=False, repr=False)
+    """Whether a loss can get back to what went into the last activation, or `None` if unknown."""
 
     @property
     def rank(self) -> int:

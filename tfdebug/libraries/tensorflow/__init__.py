@@ -19,7 +19,11 @@ def _tensor(obj: Any) -> Tensor | None:
     if not issubclass(type(obj), tf.Tensor | tf.Variable) or type(obj).__module__.startswith("keras."):
         return None
     shape = obj.shape
-    return None if shape.rank is None else Tensor(tuple(shape), obj.dtype.base_dtype.name, "tensorflow")
+    if shape.rank is None:
+        return None
+    # Keras's activations leave their input on their result. In a graph, it also finds the input of `tf.nn`'s.
+    has_logits = "_keras_logits" in vars(obj) if issubclass(type(obj), tf.__internal__.EagerTensor) else None
+    return Tensor(tuple(shape), obj.dtype.base_dtype.name, "tensorflow", has_logits=has_logits)
 
 
 def _values(obj: Any) -> NDArray[Any] | None:

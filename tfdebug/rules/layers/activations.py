@@ -25,7 +25,8 @@ def softmax(x: Tensor, axis: int = -1, *, log: bool = False) -> Tensor:
             x,
             op,
             f"{op} over the single unit on axis {axis} of `{x.name}` always gives {0 if log else 1}",
-            "Softmax shares out a total of 1, so a lone unit gets all of it. Its gradient is 0, and nothing is learnt.",
+            "Softmax shares out a total of 1, so a lone unit gets all of it. No training changes that, even if the "
+            "loss falls.",
             "For a yes-or-no output use sigmoid. Otherwise give the layer one unit a class, or name another axis.",
             WrongActivation(op, "sigmoid", int(axis)),
             [axis],

@@ -71,7 +71,8 @@ def _applied_twice(call: LossCall, name: str) -> ShapeError:
             )
     advice = [f"Remove the {name}, and pass the last layer's raw output."]
     fitting, notes = None, [consequence]
-    if call.dialect is Dialect.KERAS and call.backend == "tensorflow" and "focal" not in call.loss.name:
+    is_keras_on_tensorflow = call.dialect is Dialect.KERAS and call.backend == "tensorflow"
+    if is_keras_on_tensorflow and "focal" not in call.loss.name and call.prediction.has_logits is not False:
         notes = [
             f"On TensorFlow, Keras notices its own {name} and undoes it, so the loss may still be right.",
             f"With another backend, or any op after the {name}: {consequence[0].lower()}{consequence[1:]}",
