@@ -28,6 +28,7 @@ class Notebook:
 @pytest.fixture
 def no_exercises(monkeypatch):
     monkeypatch.setattr(book, "exercises", {})
+    monkeypatch.setattr(book, "_solutions", [])
     for name in [name for name in sys.modules if name.startswith("tfdebug.exercises.lessons.")]:
         del sys.modules[name]
 

@@ -122,6 +122,8 @@ def test_a_teachers_solution_is_shown_without_its_decorator_and_solves_nothing(a
         ("exercises.check('centre')", "check takes the function itself"),
         ("exercises.hint(3)", "not by a value of type int"),
         ("exercises.load(10)", "lessons 1 to 9"),
+        ("exercises.load(2, extra=True)", "Lesson 2 has no extra exercises"),
+        ("exercises.define(lambda draw: [], wrong=['x.T'])", "`wrong` must be a list of functions"),
         ("exercises.define(['rows cols'])", "`inputs` must be a function"),
         ("exercises.check(exercises.define(lambda draw: draw('n'))(centre))", "must return a list of arguments"),
         ("exercises.check(exercises.define(lambda draw: [])(centre))", "do not suit its parameters"),
@@ -130,6 +132,7 @@ def test_a_teachers_solution_is_shown_without_its_decorator_and_solves_nothing(a
         ("exercises.check(exercises.define(lambda draw: [])(lambda: None))", "A solution returns tensors"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:Exercise ")
 def test_misuse_is_named(answer, notebook, code, message):
     notebook.run(code)
     assert message in str(notebook.error)
@@ -172,6 +175,12 @@ def test_draws_are_seeded_and_read_axes_as_people_write_them():
         (10**9 + 1, 10**9, "is 1000000001, but should be 1000000000"),
         (1.00001, 1.0, "is 1.00001, but should be 1"),
         (np.int64(3), 3, None),
+        (3, np.int32(3), None),
+        (1 / 3, np.float32(1 / 3), None),
+        (np.float32(1 / 3), 1 / 3, None),
+        (np.float64(0.5), np.float32(0.5), "has dtype float64, but should have float32"),
+        (3.0, np.int64(3), "has dtype float64, but should have int64"),
+        (True, 1, "has dtype bool"),
         ((3, 4), (3, 5), "item 1 of your result is 4, but should be 5"),
         ((3,), (3, 5), "has 1 item, but should have 2"),
         (np.ones(2), (1.0, 1.0), "should be a tuple of 2 items"),

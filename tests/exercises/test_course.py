@@ -8,8 +8,9 @@ from textwrap import dedent
 import nbformat
 import pytest
 
+from tests.exercises.given import given_line
 from tfdebug import exercises
-from tfdebug.exercises import book
+from tfdebug.exercises import book, review
 from tfdebug.render.topics import LESSONS
 
 NOTEBOOKS = sorted((Path(__file__).parents[2] / "notebooks").glob("*.ipynb"))
@@ -68,3 +69,115 @@ def test_links_lead_to_lessons(path):
 @pytest.mark.parametrize("path", NOTEBOOKS[:5], ids=lambda path: path.stem)
 def test_the_first_five_lessons_need_no_framework(path):
     assert not re.search("torch|keras|tensorflow|jax", imports_of(path))
+
+
+def test_each_exercise_passes_its_review_and_its_task_says_what_it_is_given(path, notebook):
+    notebook.run(imports_of(path))
+    cells = nbformat.read(path, as_version=4).cells
+    tasks = {match[1]: cell.source for cell in cells if (match := re.search(r"### `(\w+)`", cell.source))}
+    for name, exercise in book.exercises.items():
+        assert review.faults(exercise) == [], name
+        assert tasks[name].endswith(given_line(exercise))
+
+
+def test_calls_in_the_text_run_as_they_are_printed(path, notebook):
+    notebook.run(imports_of(path))
+    for cell in nbformat.read(path, as_version=4).cells:
+        for call in re.findall(r"`(exercises\.\w+\(.*?\))`", cell.source):
+            notebook.run(call)
+            assert notebook.error is None, call
+
+
+def test_each_prediction_has_its_answer_folded_below(path):
+    cells = nbformat.read(path, as_version=4).cells
+    for place, cell in enumerate(cells):
+        if "**Predict" in cell.source:
+            assert cells[place + 2].source.startswith("<details><summary>Answer</summary>\n\n"), cell.id
+
+
+def test_each_lesson_says_what_to_know_first(path):
+    assert "**You need to know**" in nbformat.read(path, as_version=4).cells[0].source
+
+
+@pytest.mark.parametrize(
+    ("use", "explanation"),
+    [
+        ("[..., ", "`...` stands for"),
+        ("np.eye(", "`np.eye(3)` is"),
+        ("dtype", "its **dtype**"),
+        ("astype", "gives a copy with that dtype"),
+        ("sigmoid", "**sigmoid**"),
+        ("broadcast_to", "repeats a `row`"),
+        ("Conv2D(", "**convolution**"),
+        ("padding=", "(size + 2 * padding - window)"),
+    ],
+)
+def test_a_notion_is_explained_no_later_than_its_first_use(use, explanation):
+    cells = [cell.source for path in NOTEBOOKS for cell in nbformat.read(path, as_version=4).cells]
+    first = next(place for place, source in enumerate(cells) if use in source)
+    assert any(explanation in source for source in cells[: first + 1])
+
+
+@pytest.mark.parametrize(
+    ("lesson", "name", "body"),
+    [
+        (3, "append_ones", "return np.concatenate([table, {0}], axis=1)"),
+        (5, "one_hot", "return {0}[labels]"),
+        (5, "rating_loss", "return losses.sparse_categorical_crossentropy({0}, logits, {1})"),
+        (6, "score_one", "return {1}"),
+        (6, "mean_loss", "return {0}(labels, logits)"),
+        (8, "absolute_error", "return (predictions - {0}).abs().mean()"),
+        (8, "weighted_loss", "return (F.cross_entropy(logits, labels, reduction='none') * {0}).mean()"),
+    ],
+)
+def test_the_code_in_the_last_hint_solves_the_exercise(notebook, lesson, name, body):
+    notebook.run(imports_of(NOTEBOOKS[lesson - 1]))
+    code = re.findall("`(.*?)`", book.exercises[name].hints[-1])
+    assert "Solved" in answer(notebook, name, body.format(*code))
+
+
+def answer(notebook, name, body):
+    parameters = ", ".join(book.exercises[name].arguments(0).arguments)
+    return notebook.run(f"def {name}({parameters}):\n    {body}\nexercises.check({name})")
+
+
+ONE_HOT = "np.eye(probabilities.shape[1])[labels]"
+JOIN = "return torch.cat([skip, F.interpolate(F.max_pool2d(skip, 2), skip.shape[2:], {})], dim=1)"
+BUFFER = "buffer = np.empty((len(first) + len(second), first.shape[1]), np.float32); "
+
+
+@pytest.mark.parametrize(
+    ("lesson", "name", "body"),
+    [
+        (5, "loss_for_ids", f"return losses.categorical_crossentropy({ONE_HOT}, probabilities)"),
+        (5, "tag_loss", "return (np.logaddexp(0, logits) - tags * logits).mean(axis=1)"),
+        (6, "score_one", "return model.predict(sample[None], verbose=0)[0]"),
+        (6, "score_one", "return sample @ model.kernel.numpy() + model.bias.numpy()"),
+        (6, "mean_loss", "return float(np.mean(keras.losses.sparse_categorical_crossentropy(labels, logits, True)))"),
+        (7, "join_skip", JOIN.format("mode='bilinear'")),
+        (7, "join_skip", JOIN.format("mode='bilinear', align_corners=True")),
+        (7, "join_skip", JOIN.format("mode='bicubic'")),
+        (8, "class_loss", "return F.cross_entropy(logits, labels).item()"),
+        (8, "squared_error", "return float(((predictions.ravel() - targets) ** 2).mean())"),
+        (8, "accuracy", "return torch.tensor(logits.argmax(1) == labels[:, 0]).float().mean().item()"),
+        (8, "absolute_error", "return F.l1_loss(predictions.squeeze(1), targets)"),
+        (9, "join_into_buffer", BUFFER + "return np.concatenate([first, second], 0, buffer)"),
+        (9, "join_into_buffer", BUFFER + "join = tfdebug.concat; return join([first, second], 0, out=buffer)"),
+    ],
+)
+def test_what_a_task_allows_is_accepted(notebook, lesson, name, body):
+    notebook.run(imports_of(NOTEBOOKS[lesson - 1]))
+    assert "Solved" in answer(notebook, name, body)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "return tfdebug.concat([first, second], axis=0)",
+        "return np.concatenate([first, second], out=None)",
+        BUFFER + "buffer = tfdebug.concat([first, second], axis=0); return buffer",
+    ],
+)
+def test_a_join_without_a_buffer_is_refused(notebook, body):
+    notebook.run(imports_of(NOTEBOOKS[8]))
+    assert "not a buffer that `concat` was given" in answer(notebook, "join_into_buffer", body)

@@ -16,6 +16,7 @@ from tfdebug.exercises import attempts as _attempts
 from tfdebug.exercises import book as _book
 from tfdebug.exercises import feedback as _feedback
 from tfdebug.exercises import lessons as _lessons
+from tfdebug.exercises import review as _review
 
 if _typing.TYPE_CHECKING:
     from collections.abc import Callable, Sequence
@@ -25,7 +26,9 @@ if _typing.TYPE_CHECKING:
 __all__ = ["check", "define", "hint", "load", "progress", "solution"]
 
 
-def define(inputs: Inputs, hints: Sequence[str] = ()) -> Callable[[Function], Function]:
+def define(
+    inputs: Inputs, hints: Sequence[str] = (), *, wrong: Sequence[Function] = (), also_right: Sequence[Function] = ()
+) -> Callable[[Function], Function]:
     """Decorates a solution, and makes an exercise with its name.
 
     `inputs` gets a `draw`, and returns the list of arguments for one trial:
@@ -34,24 +37,50 @@ def define(inputs: Inputs, hints: Sequence[str] = ()) -> Callable[[Function], Fu
         draw("rows", below="classes")    int64 values from 0 up to that size
         draw.size("classes")             that size
         draw.rng                         the trial's seeded NumPy generator
+
+    `wrong` lists answers that must fail: one that passes gets a warning, as a broken solution does.
+    `also_right` lists solutions with other results that the task allows.
     """
     if not callable(inputs):
         raise TypeError('`inputs` must be a function, such as `lambda draw: [draw("rows cols")]`')
 
+    others, mistakes = _functions(also_right, "also_right"), _functions(wrong, "wrong")
+
     def register(function: Function) -> Function:
-        exercise = _book.Exercise(function, inputs, [hints] if isinstance(hints, str) else list(hints))
-        _book.exercises[exercise.name] = exercise
+        texts = [hints] if isinstance(hints, str) else list(hints)
+        exercise = _book.Exercise(function, inputs, texts, others, mistakes)
+        _book.add(exercise)
+        _review.defined(exercise)
         return function
 
     return register
 
 
-def load(lesson: int) -> None:
-    """Defines the exercises of one lesson of the course. Loading it again keeps the progress."""
-    modules = {int(module.name.split("_")[1]): module.name for module in _pkgutil.iter_modules(_lessons.__path__)}
+def _functions(given: Sequence[Function] | Function, option: str) -> list[Function]:
+    if callable(given):
+        return [given]
+    if not isinstance(given, list | tuple) or not all(map(callable, given)):
+        raise TypeError(f"`{option}` must be a list of functions, with the same parameters as the solution")
+    return list(given)
+
+
+def load(lesson: int, *, extra: bool = False) -> None:
+    """Defines the exercises of one lesson of the course, and its `extra` ones. Loading it again keeps the progress."""
+    modules = _lesson_modules("lesson")
     if lesson not in modules:
         raise ValueError(f"The course has lessons {min(modules)} to {max(modules)}, and no lesson {lesson!r}")
-    _importlib.import_module(f"{_lessons.__name__}.{modules[lesson]}")
+    extras = _lesson_modules("extra")
+    if extra and lesson not in extras:
+        raise ValueError(f"Lesson {lesson} has no extra exercises")
+    with _review.skipped():  # the course's tests review these
+        if extra:
+            _importlib.import_module(extras[lesson])
+        _importlib.import_module(modules[lesson])
+
+
+def _lesson_modules(prefix: str) -> dict[int, str]:
+    names = [module.name for module in _pkgutil.iter_modules(_lessons.__path__) if module.name.startswith(prefix)]
+    return {int(name.split("_")[1]): f"{_lessons.__name__}.{name}" for name in names}
 
 
 def check(function: Function, *, raises: bool = False) -> None:
@@ -62,16 +91,22 @@ def check(function: Function, *, raises: bool = False) -> None:
     if not callable(function):
         raise TypeError("check takes the function itself, with no quotes or brackets: `exercises.check(my_answer)`")
     exercise = _book.find(function)
-    exercise.solved = False
-    failure = _attempts.first_failure(exercise, function)
-    exercise.solved = failure is None
+    exercise.solved, exercise.reason = False, "its check was interrupted"
+    try:
+        failure = _attempts.first_failure(exercise, function)
+    except _book.BrokenExerciseError as error:
+        exercise.reason = f"the exercise itself is broken. {error}"
+        raise
+    _review.warn_once(exercise)
     if failure is None:
+        exercise.solved, exercise.reason = True, None
         _display(_feedback.solved(exercise, progress()))
         return
+    exercise.reason = failure.reason
     _latest.replace(failure.report)
     _display(_feedback.unsolved(exercise, failure))
     if raises:
-        raise AssertionError(f"{exercise.name} is not solved: {(failure.cause or failure.difference).summary}")
+        raise AssertionError(f"{exercise.name} is not solved: {failure.reason}")
 
 
 def hint(exercise: Function | str) -> None:
@@ -88,4 +123,4 @@ def solution(exercise: Function | str) -> None:
 
 def progress() -> _feedback.Progress:
     """How many of the exercises defined so far passed their last check: `.solved` of `.total`."""
-    return _feedback.Progress({name: exercise.solved for name, exercise in _book.exercises.items()})
+    return _feedback.Progress({exercise.name: exercise.solved for exercise in _book.counted_exercises()})

@@ -6,6 +6,7 @@ import builtins
 import inspect
 import traceback
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from IPython import get_ipython
@@ -15,18 +16,29 @@ from tfdebug.capture.rewrite import HUB
 from tfdebug.core.report import Finding, Location, Report
 from tfdebug.core.sources import Source, Sources
 from tfdebug.diagnose.investigation import Investigation
-from tfdebug.exercises.book import Exercise, Function
-from tfdebug.exercises.compare import Difference, difference
+from tfdebug.exercises.book import Exercise, Function, WrongMethodError, is_solution
+from tfdebug.exercises.compare import Difference
 from tfdebug.exercises.draw import TRIALS
+from tfdebug.exercises.time_limit import OutOfTime
+from tfdebug.exercises.trial import Trial
 
 
 @dataclass
 class Failure:
     trial: int
-    arguments: dict[str, Any]
+    arguments: dict[str, Any] | None
+    """`None` if there was no answer to call."""
     report: Report
     difference: Difference
     at: Location | None = None
+    message: str = ""
+    """Of the answer's exception."""
+
+    @property
+    def reason(self) -> str:
+        if self.cause:
+            return self.cause.summary
+        return f"{self.difference.summary}: {self.message}" if self.message else self.difference.summary
 
     @property
     def cause(self) -> Finding | None:
@@ -39,28 +51,41 @@ def first_failure(exercise: Exercise, answer: Function) -> Failure | None:
         # The cell's own trace would show what it finds in the answer, fix included.
         getattr(builtins, HUB).stop("Tracing ended at `exercises.check`, which traces the answer itself.")
     sources = _sources(answer)
-    for trial in range(TRIALS):
-        expected = exercise.solution(*exercise.arguments(trial).args)
-        if failure := _attempt(exercise, answer, trial, expected, sources):
+    for number in range(TRIALS):
+        trial = Trial(exercise, number)
+        if is_solution(answer):
+            return _no_answer(exercise)
+        if failure := _attempt(trial, answer, sources):
             return failure
     return None
 
 
-def _attempt(exercise: Exercise, answer: Function, trial: int, expected: Any, sources: Sources) -> Failure | None:
-    arguments = exercise.arguments(trial)
+def _no_answer(exercise: Exercise) -> Failure:
+    summary = f"there is no answer, since `{exercise.name}` is still the teacher's solution"
+    advice = "Define your own function with exactly this name, and see that its cell runs without an error."
+    return Failure(0, None, Report(), Difference(summary, [advice]))
+
+
+def _attempt(trial: Trial, answer: Function, sources: Sources) -> Failure | None:
+    arguments = trial.exercise.arguments(trial.number)
     investigation = Investigation(sources)
     investigation.record(Source(""), {}).call_function(answer)
     try:
-        result = answer(*arguments.args)
+        result = trial.run(partial(answer, *arguments.args))
+    except WrongMethodError as error:
+        return Failure(trial.number, arguments.arguments, investigation.conclude(None), Difference(str(error)))
     except BaseException as error:
         report = investigation.conclude(error)
-        if not isinstance(error, Exception):
+        if isinstance(error, OutOfTime):
+            found = Difference(f"your function did not end within {trial.seconds:.0f} s", ["Is there an endless loop?"])
+        elif isinstance(error, Exception | SystemExit):
+            found = Difference(f"your function raised {type(error).__name__}", [str(error)])
+        else:
             raise
-        raised = Difference(f"your function raised {type(error).__name__}", [str(error)])
-        return Failure(trial, arguments.arguments, report, raised, _last_line(error, sources))
+        return Failure(trial.number, arguments.arguments, report, found, _last_line(error, sources), str(error))
     report = investigation.conclude(None)
-    found = difference(result, expected)
-    return Failure(trial, arguments.arguments, report, found) if found else None
+    wrong = trial.judge(result)
+    return Failure(trial.number, arguments.arguments, report, wrong) if wrong else None
 
 
 def _sources(answer: Function) -> Sources:
@@ -76,7 +101,7 @@ def _sources(answer: Function) -> Sources:
     return Sources(Source(home.text, raw, blank_lines))
 
 
-def _last_line(error: Exception, sources: Sources) -> Location | None:
+def _last_line(error: BaseException, sources: Sources) -> Location | None:
     for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
         if source := sources.get(frame.f_code.co_filename):
             return sources.location(source, line)

@@ -11,11 +11,12 @@ from numpy.typing import NDArray
 
 from tfdebug.core.facts import Tensor
 from tfdebug.core.report import Kind, Operand, format_shape
+from tfdebug.exercises.book import BrokenExerciseError
 from tfdebug.libraries.inputs import a_type, has_shape, read_tensor
 from tfdebug.render.document import counted
 
 # Room for another order of rounding, relative to each value and to the result's typical value.
-_TOLERANCES = {
+TOLERANCES = {
     "float16": 1e-2,
     "bfloat16": 5e-2,
     "float32": 1e-4,
@@ -33,11 +34,24 @@ class Difference:
     kind: Kind | None = None
 
 
-def difference(answer: Any, expected: Any, name: str = "your result") -> Difference | None:
+@dataclass(frozen=True)
+class Rounding:
+    """What a result does not itself show of how exact it is."""
+
+    of_inputs: float = 0.0
+    """The tolerance of the least exact input. A Python float may have been computed in that dtype."""
+    noise: float = 0.0
+    """Values up to this size are zeros, but for rounding."""
+
+
+_EXACT = Rounding()
+
+
+def difference(answer: Any, expected: Any, name: str = "your result", rounding: Rounding = _EXACT) -> Difference | None:
     if isinstance(expected, tuple | list):
-        return _of_items(answer, expected, name)
+        return _of_items(answer, expected, name, rounding)
     if (wanted := as_tensor(expected)) is None or wanted.values is None:
-        raise TypeError(
+        raise BrokenExerciseError(
             f"A solution returns tensors, numbers, or a tuple of them, but its result is {a_type(expected)}"
         )
     if (given := as_tensor(answer)) is None or given.values is None or given.values.dtype.kind in "OSU":
@@ -46,9 +60,13 @@ def difference(answer: Any, expected: Any, name: str = "your result") -> Differe
         return Difference(f"{name} is {a_type(answer)}, but should be {what}", notes)
     if given.shape != wanted.shape:
         return _of_shapes(given, wanted, name)
-    tolerance = max(_TOLERANCES.get(tensor.dtype or "", 0) for tensor in (given, wanted))
-    in_values = _of_values(given.values, wanted.values, tolerance, name)
-    if given.dtype == wanted.dtype:
+    tolerance = max(TOLERANCES.get(tensor.dtype or "", 0) for tensor in (given, wanted))
+    if type(expected) in (float, complex):
+        tolerance = max(tolerance, rounding.of_inputs)
+    in_values = _of_values(given.values, wanted.values, tolerance, rounding.noise, name)
+    # A Python number, as from `.item()`, has no dtype but only a kind.
+    has_no_dtype = type(answer) in (int, float, complex) or type(expected) in (int, float, complex)
+    if given.dtype == wanted.dtype or (has_no_dtype and _kind(given) == _kind(wanted)):
         return in_values
     notes = ["The shape is right, but the values differ too." if in_values else "The shape and the values are right."]
     if type(answer) in (int, float):
@@ -63,14 +81,20 @@ def as_tensor(value: Any) -> Tensor | None:
     return None
 
 
-def _of_items(answer: Any, expected: tuple[Any, ...] | list[Any], name: str) -> Difference | None:
+def _kind(tensor: Tensor) -> str | None:
+    return next((kind for kind in ("float", "int", "complex") if kind in (tensor.dtype or "")), tensor.dtype)
+
+
+def _of_items(answer: Any, expected: tuple[Any, ...] | list[Any], name: str, rounding: Rounding) -> Difference | None:
     if not isinstance(answer, tuple | list):
         what = f"a {type(expected).__name__} of {counted(len(expected), 'item')}"
         return Difference(f"{name} is {a_type(answer)}, but should be {what}")
     if len(answer) != len(expected):
         return Difference(f"{name} has {counted(len(answer), 'item')}, but should have {len(expected)}")
-    pairs = enumerate(zip(answer, expected, strict=True))
-    return next(filter(None, (difference(*pair, f"item {place} of {name}") for place, pair in pairs)), None)
+    for place, (given, wanted) in enumerate(zip(answer, expected, strict=True)):
+        if found := difference(given, wanted, f"item {place} of {name}", rounding):
+            return found
+    return None
 
 
 def _operands(given: Tensor, wanted: Tensor, axes: list[int]) -> list[Operand]:
@@ -91,13 +115,17 @@ def _of_shapes(given: Tensor, wanted: Tensor, name: str) -> Difference:
     return Difference(summary, notes, _operands(given, wanted, axes), Kind.DIM_MISMATCH)
 
 
-def _of_values(given: NDArray[Any], wanted: NDArray[Any], tolerance: float, name: str) -> Difference | None:
+def _of_values(
+    given: NDArray[Any], wanted: NDArray[Any], tolerance: float, noise: float, name: str
+) -> Difference | None:
     def agree(ours: NDArray[Any], theirs: NDArray[Any]) -> NDArray[np.bool_]:
         if not tolerance:
             return np.asarray(ours == theirs)
         sizes = np.abs(wanted[np.isfinite(wanted) & (wanted != 0)])
         typical = float(np.median(sizes)) if sizes.size else 1.0
-        return np.asarray(np.isclose(ours, theirs, rtol=tolerance, atol=tolerance * typical, equal_nan=True))
+        are_close = np.isclose(ours, theirs, rtol=tolerance, atol=tolerance * typical, equal_nan=True)
+        are_zeros = (np.abs(ours) <= noise) & (np.abs(theirs) <= noise)
+        return np.asarray(are_close | are_zeros)
 
     wrong = ~agree(given, wanted)
     if not wrong.any():

@@ -55,7 +55,8 @@ def solved(exercise: Exercise, progress: Progress) -> Message:
 def unsolved(exercise: Exercise, failure: Failure) -> Message:
     report = failure.report
     blocks: list[Block] = [Paragraph(prose(f"Not yet: {failure.difference.summary}", "strong"))]
-    blocks.append(_call(exercise, failure))
+    if failure.arguments is not None:
+        blocks.append(_call(exercise, failure.trial, failure.arguments))
     if not failure.cause:
         blocks = [Card("error", [*blocks, *_evidence(failure)])]
     blocks += [card_for(finding, hints=True) for finding in report.findings[:FINDINGS]]
@@ -75,9 +76,9 @@ def _evidence(failure: Failure) -> Iterator[Block]:
     yield from (Paragraph(prose(note)) for note in found.notes)
 
 
-def _call(exercise: Exercise, failure: Failure) -> Paragraph:
-    passed = f"It passed {failure.trial} of {TRIALS} inputs, and then " if failure.trial else ""
-    given = ", ".join(f"`{name}` {_described(value)}" for name, value in failure.arguments.items())
+def _call(exercise: Exercise, trial: int, arguments: dict[str, Any]) -> Paragraph:
+    passed = f"It passed {trial} of {TRIALS} inputs, and then " if trial else ""
+    given = ", ".join(f"`{name}` {_described(value)}" for name, value in arguments.items())
     return Paragraph(prose(f"{passed}`{exercise.name}` was called with {given or 'no arguments'}."))
 
 
@@ -99,7 +100,8 @@ def hints(exercise: Exercise) -> Message:
         Paragraph([Span(f"Task hint {number} of {total}: ", "strong"), *prose(text)])
         for number, text in enumerate(exercise.hints[: exercise.hints_given], start=1)
     ]
-    offer = f"There are no more hints. `exercises.solution({exercise.name})` shows an answer."
+    # In quotes, since hints can be asked for before any function has the name.
+    offer = f'There are no more hints. `exercises.solution("{exercise.name}")` shows an answer.'
     more = exercise.hints_given < total
     return Message([*blocks, Paragraph(prose("Run this again for the next hint." if more else offer), quiet=True)])
 

@@ -54,6 +54,7 @@ def sum_with_bias(first, second, bias):
         "Every pair needs its own difference, so the differences have shape `(n, m, coords)`.",
         "`(n, 1, coords)` and `(1, m, coords)` broadcast to that.",
         "Now that there are three axes, check which one you sum over.",
+        "Subtract `homes[None, :, :]` from `shops[:, None, :]`, and sum the squares over the last axis.",
     ],
 )
 def distances(shops, homes):

@@ -30,6 +30,7 @@ def make_batch(images):
     hints=[
         "Concat never broadcasts, so the ones need two axes, like `table`: `(rows, 1)`.",
         "`np.ones` is float64 unless you say otherwise, and NumPy then promotes the whole result.",
+        "`np.ones((len(table), 1), dtype=table.dtype)` has both the shape and the dtype.",
     ],
 )
 def append_ones(table):

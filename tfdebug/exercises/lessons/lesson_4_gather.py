@@ -44,6 +44,7 @@ def read_flat(image, rows, cols):
         "A sequence of length 5 has the steps 0 to 4.",
         "The last step is at the length, less one.",
     ],
+    wrong=[lambda sequences, lengths: sequences[:, -1]],
 )
 def last_steps(sequences, lengths):
     return gather_nd(sequences, (lengths - 1)[:, None], batch_dims=1)
@@ -55,6 +56,7 @@ def last_steps(sequences, lengths):
         "`scores[:, labels]` takes every label's column from every row. You want one column from each row.",
         "Pair each label with the number of its own row, which `np.arange` gives. Or use `batch_dims=1`.",
     ],
+    wrong=[lambda scores, labels: scores.max(axis=1)],
 )
 def true_class_scores(scores, labels):
     return scores[np.arange(len(labels)), labels]

@@ -24,7 +24,9 @@ def loss_for_ids(labels, probabilities):
     hints=[
         "A batch need not hold every class, so its largest label does not say how many there are.",
         "`np.eye` is float64 unless you give it a `dtype`.",
+        "Take the rows from `np.eye(classes, dtype=np.float32)`.",
     ],
+    wrong=[lambda labels, classes: np.eye(labels.max() + 1, dtype=np.float32)[labels]],
 )
 def one_hot(labels, classes):
     return np.eye(classes, dtype=np.float32)[labels]
@@ -36,6 +38,7 @@ def one_hot(labels, classes):
         "Each sample's probabilities should add up to 1. Which axis do the starter's add up along?",
         "Sum over the classes, and keep that axis so that the division lines up.",
     ],
+    wrong=[lambda logits: np.exp(logits) / np.exp(logits).sum()],
 )
 def softmax(logits):
     powers = np.exp(logits)
@@ -47,7 +50,9 @@ def softmax(logits):
     hints=[
         "Five output units have the class ids 0 to 4. Which unit stands for one star?",
         "There is a second mistake. `logits` are not probabilities, and the loss has an argument that tells it so.",
+        "Mend both: pass `stars - 1` as the class ids, and add `from_logits=True`.",
     ],
+    wrong=[lambda stars, logits: losses.sparse_categorical_crossentropy(stars.clip(0, 4), logits, from_logits=True)],
 )
 def rating_loss(stars, logits):
     return losses.sparse_categorical_crossentropy(stars - 1, logits, from_logits=True)
@@ -59,6 +64,7 @@ def rating_loss(stars, logits):
         "Categorical cross-entropy makes the classes compete. Do a photo's tags compete?",
         "Each tag is its own yes-or-no question, and there is a cross-entropy for those.",
     ],
+    also_right=[lambda tags, logits: losses.binary_crossentropy(tags, logits, from_logits=True) * tags.shape[1]],
 )
 def tag_loss(tags, logits):
     return losses.binary_crossentropy(tags, logits, from_logits=True)

@@ -3,6 +3,16 @@ import keras
 from tfdebug.exercises import define
 
 
+class Classifier(keras.layers.Dense):
+    """The task calls it a model, so it predicts. It is a `Dense` too, since an answer may use its `kernel`."""
+
+    def predict(self, x, batch_size=None, verbose="auto", steps=None, callbacks=None):
+        return self.predict_on_batch(x)
+
+    def predict_on_batch(self, x):
+        return keras.ops.convert_to_numpy(self(x))
+
+
 def _with_drawn_weights(layer, shape, draw):
     layer.build(shape)
     layer.set_weights([draw.rng.standard_normal(weights.shape) for weights in layer.get_weights()])
@@ -10,7 +20,7 @@ def _with_drawn_weights(layer, shape, draw):
 
 
 def _classifier(draw):
-    return _with_drawn_weights(keras.layers.Dense(draw.size("classes")), (None, draw.size("features")), draw)
+    return _with_drawn_weights(Classifier(draw.size("classes")), (None, draw.size("features")), draw)
 
 
 def _convolution(draw):
@@ -22,6 +32,7 @@ def _convolution(draw):
     hints=[
         "A Keras layer always takes a batch, even a batch of one.",
         "Add a first axis of size 1 on the way in, and take it off again on the way out.",
+        "`sample[None]` is a batch of one. `model(sample[None])[0]` is the only row of its scores.",
     ],
 )
 def score_one(model, sample):
@@ -56,6 +67,7 @@ def score_images(images, classes):
     hints=[
         "There are two mistakes. First: are `labels` class ids or one-hot rows?",
         "Second: Keras's losses take their input for probabilities, unless they are made with `from_logits=True`.",
+        "Mend both: `keras.losses.SparseCategoricalCrossentropy(from_logits=True)`.",
     ],
 )
 def mean_loss(labels, logits):

@@ -1,3 +1,5 @@
+from itertools import product
+
 import torch
 from torch.nn import functional as F
 
@@ -12,6 +14,21 @@ def _attention_scores_and_padding(draw):
     padding = draw("batch tokens") > 0
     padding[:, 0] = False  # a row with nothing to attend to has no softmax
     return [torch.from_numpy(draw("batch 2 tokens tokens")), torch.from_numpy(padding)]
+
+
+def _joined_with(**options):
+    def join(skip):
+        up = F.interpolate(F.max_pool2d(skip, 2), size=skip.shape[2:], **options)
+        return torch.cat([skip, up], dim=1)
+
+    return join
+
+
+def _other_interpolations():
+    joins = [_joined_with(mode="nearest-exact"), _joined_with(mode="area")]
+    for mode, corners, antialias in product(("bilinear", "bicubic"), (False, True), (False, True)):
+        joins.append(_joined_with(mode=mode, align_corners=corners, antialias=antialias))
+    return joins
 
 
 @define(
@@ -42,6 +59,8 @@ def attention_scores(q, k):
         "Pooling rounds an odd size down, and doubling does not bring the lost row back.",
         "`F.interpolate` takes a `size` in place of a `scale_factor`. Which tensor has the size that you want?",
     ],
+    also_right=_other_interpolations(),
+    wrong=[lambda skip: torch.cat([skip, skip], dim=1)],
 )
 def join_skip(skip):
     low = F.max_pool2d(skip, 2)
@@ -67,6 +86,7 @@ def split_heads(x, heads):
         "Write the mask's shape under that of `scores`, flush right. Where does its batch axis land?",
         "Every head and every query share the mask, so it needs the shape `(batch, 1, 1, keys)`.",
     ],
+    wrong=[lambda scores, padding: scores.masked_fill(padding[:, None, None, :], 0).softmax(dim=-1)],
 )
 def masked_weights(scores, padding):
     return scores.masked_fill(padding[:, None, None, :], -torch.inf).softmax(dim=-1)

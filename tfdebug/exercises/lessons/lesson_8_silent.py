@@ -8,7 +8,7 @@ from tfdebug.exercises import define
 @define(
     lambda draw: [draw("batch 1"), draw("batch")],
     hints=[
-        "What is the shape of `predictions - targets`? Open the shapes under the card to see.",
+        'What is the shape of `predictions - targets`? Open "The shapes in your function" to see.',
         "Give both the same shape before you subtract.",
     ],
 )
@@ -33,6 +33,7 @@ def class_loss(logits, labels):
         "`==` broadcasts just as `-` does. How many comparisons does the starter make?",
         "`argmax` gives `(batch,)`, and `labels` is a column.",
     ],
+    also_right=[lambda logits, labels: np.float32(accuracy(logits, labels))],
 )
 def accuracy(logits, labels):
     return (logits.argmax(axis=1) == labels[:, 0]).mean()

@@ -2,6 +2,7 @@ import numpy as np
 
 import tfdebug
 from tfdebug.exercises import define
+from tfdebug.exercises.buffers import must_concat_into_buffer
 
 
 @define(
@@ -16,12 +17,14 @@ def add_offset(first, second):
     return tfdebug.add_n([first, second, offset])
 
 
+@must_concat_into_buffer
 @define(
     lambda draw: [draw("old width"), draw("new width")],
     hints=[
         "`out` must have exactly the shape and dtype of the result.",
         "`tfdebug.compute_out_shape(shapes, axis)` gives that shape without touching any data.",
     ],
+    wrong=[lambda first, second: tfdebug.concat([first, second], axis=0)],
 )
 def join_into_buffer(first, second):
     buffer = np.empty(tfdebug.compute_out_shape([first.shape, second.shape], 0), dtype=first.dtype)
