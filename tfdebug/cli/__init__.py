@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import argparse
 import io
-import math
 import signal
 import sys
 from pathlib import Path
 
 from tfdebug import __version__
+from tfdebug.cli import options
 from tfdebug.cli.results import Status
 
 DEFAULT_SECONDS = 600.0
@@ -44,7 +44,13 @@ def main() -> int:
             # Only a parser without subcommands takes options between the files.
             given = check_parser.parse_intermixed_args(words[1:split])
             return check(
-                given.files, words[split + 1 :], given.timeout, as_json=given.json, page=given.html, quiet=given.quiet
+                given.files,
+                words[split + 1 :],
+                given.timeout,
+                as_json=given.json,
+                page=given.html,
+                quiet=given.quiet,
+                grading=options.grading_of(given),
             )
         from tfdebug.cli.tutorials import copy_course
 
@@ -73,39 +79,20 @@ def _parsers() -> tuple[argparse.ArgumentParser, argparse.ArgumentParser]:
         "files", nargs="+", metavar="FILE", help="a notebook (.ipynb) or a script, whose arguments follow --"
     )
     check.add_argument("--json", action="store_true", help="print the reports as JSON, and nothing else on stdout")
-    check.add_argument("--html", type=_page, metavar="FILE", help="also write the cards as one self-contained page")
+    check.add_argument(
+        "--html", type=options.page, metavar="FILE", help="also write the cards as one self-contained page"
+    )
     check.add_argument(
         "--timeout",
-        type=_seconds,
+        type=options.seconds,
         default=DEFAULT_SECONDS,
         metavar="SECONDS",
         help="the time limit for each file (default: %(default)g)",
     )
     check.add_argument("-q", "--quiet", action="store_true", help="hide what the scripts themselves print")
+    options.add_grading(check)
     tutorials = commands.add_parser(
         "tutorials", help="copy the course into a folder", description="Copy the course. No file is overwritten."
     )
     tutorials.add_argument("folder", type=Path, metavar="DIR", help="made if it does not exist")
     return parser, check
-
-
-def _seconds(text: str) -> float:
-    try:
-        seconds = float(text)
-    except ValueError:
-        seconds = math.nan
-    if not seconds > 0:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a number of seconds above 0")
-    return seconds
-
-
-def _page(text: str) -> Path:
-    """Refuses now what would otherwise fail, or do harm, after every file has run."""
-    path = Path(text)
-    if path.suffix.lower() in (".py", ".ipynb"):
-        raise argparse.ArgumentTypeError(f"the page would overwrite {text!r}. Name the page first: --html report.html")
-    if path.is_dir():
-        raise argparse.ArgumentTypeError(f"{text!r} is a folder")
-    if not path.parent.is_dir():
-        raise argparse.ArgumentTypeError(f"there is no folder {str(path.parent)!r}")
-    return path

@@ -1,4 +1,4 @@
-"""`tfdebug check`: each file in turn."""
+"""`tfdebug check`: checks each file, and writes the results."""
 
 from __future__ import annotations
 
@@ -8,10 +8,15 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
 
-from tfdebug.cli import output
-from tfdebug.cli.results import Failure, FileResult, Status
+from tfdebug.cli import output, teachers_file
+from tfdebug.cli.gradebook import write_csv
+from tfdebug.cli.jobs import in_order
+from tfdebug.cli.marks import explain_unchecked
+from tfdebug.cli.options import Grading
+from tfdebug.cli.results import Exercises, Failure, FileResult, Mark, Status
 from tfdebug.cli.script import check_script
 from tfdebug.cli.time_limit import TimeLimit
 from tfdebug.core import limits
@@ -21,28 +26,47 @@ MEGABYTE = 1_000_000
 
 
 def check(
-    files: Sequence[str], arguments: Sequence[str], seconds: float, *, as_json: bool, page: Path | None, quiet: bool
+    files: Sequence[str],
+    arguments: Sequence[str],
+    seconds: float,
+    *,
+    as_json: bool,
+    page: Path | None,
+    quiet: bool,
+    grading: Grading,
 ) -> Status:
     stderr = subprocess.DEVNULL if quiet else None
     stdout = sys.stderr.fileno() if as_json and not quiet else stderr
-    results = []
-    for number, file in enumerate(files, start=1):
+    assigned = teachers_file.assign(grading.exercises, seconds) if grading.exercises else []
+
+    def check_one(index: int) -> FileResult:
         if len(files) > 1:
-            print(f"[{number}/{len(files)}] {literal(file)}", file=sys.stderr)
-        results.append(_check_file(file, arguments, seconds, stdout, stderr))
-        if not as_json:
-            print(output.file_text(results[-1]))
+            sys.stderr.write(f"[{index + 1}/{len(files)}] {literal(files[index])}\n")
+        result = _check_file(files[index], arguments, seconds, grading.cell_seconds, stdout, stderr)
+        if assigned:
+            result.assigned = Exercises(0, len(assigned), [Mark(name) for name in assigned])
+        explain_unchecked(result, {})
+        return result
+
+    results = []
+    with closing(in_order(check_one, len(files), grading.jobs)) as checked:
+        for result in checked:
+            results.append(result)
+            if not as_json:
+                sys.stdout.write(f"{output.file_text(result)}\n")  # in one piece, which no progress line can split
     if as_json:
         print(json.dumps(output.as_data(results), indent=1))
     elif len(files) > 1:
         print(f"\n{output.total(results)}")
     if page:
         page.write_text(output.page(results), encoding="utf-8")
+    if grading.gradebook:
+        write_csv(results, grading.gradebook)
     return max(result.status for result in results)
 
 
 def _check_file(
-    file: str, arguments: Sequence[str], seconds: float, stdout: int | None, stderr: int | None
+    file: str, arguments: Sequence[str], seconds: float, cell_seconds: float, stdout: int | None, stderr: int | None
 ) -> FileResult:
     is_notebook = file.lower().endswith(".ipynb")
     if reason := _refusal(Path(file), limits.MOST_NOTEBOOK_BYTES if is_notebook else limits.MOST_SCRIPT_BYTES):
@@ -53,7 +77,7 @@ def _check_file(
         if is_notebook:
             from tfdebug.cli.notebook import check_notebook  # Jupyter is slow to import
 
-            return check_notebook(file, journal, TimeLimit(seconds))
+            return check_notebook(file, journal, TimeLimit(seconds), cell_seconds)
         return check_script(file, arguments, journal, TimeLimit(seconds), stdout, stderr)
 
 

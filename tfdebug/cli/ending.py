@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 import traceback
 
-from tfdebug.cli.results import Exercises, Failure
+from tfdebug.cli.results import Exercises, Failure, Mark
 from tfdebug.core.report import Location, Report
 from tfdebug.core.sources import Sources
 
@@ -33,7 +33,7 @@ def _innermost_line(error: BaseException, sources: Sources) -> Location | None:
 
 
 def exercises_so_far() -> Exercises | None:
-    if module := sys.modules.get("tfdebug.exercises"):
-        progress = module.progress()
-        return Exercises(progress.solved, progress.total)
+    if book := sys.modules.get("tfdebug.exercises.book"):
+        marks = [Mark(exercise.name, exercise.solved, exercise.reason) for exercise in book.counted_exercises()]
+        return Exercises(sum(mark.solved for mark in marks), len(marks), marks)
     return None

@@ -11,6 +11,7 @@ from tfdebug import latest
 from tfdebug.cli.cell_numbers import renumbered
 from tfdebug.cli.ending import exercises_so_far, unexplained
 from tfdebug.cli.results import Run, append_run
+from tfdebug.cli.teachers_file import load_if_assigned
 from tfdebug.core.report import Report
 from tfdebug.core.sources import Sources
 from tfdebug.magic.cells import source_of
@@ -26,6 +27,7 @@ class _Watcher:
         """The names in cells that a shape bug stopped, with the cell that has the finding."""
 
     def before(self, cell: int) -> None:
+        load_if_assigned()
         # Every time, since the notebook may itself switch tracing off.
         self._shell.extension_manager.load_extension("tfdebug")
         self._shell.run_line_magic("tfcheck", "on")

@@ -14,6 +14,7 @@ from types import CodeType, ModuleType
 
 from tfdebug.cli.ending import exercises_so_far, unexplained
 from tfdebug.cli.results import Run, append_run
+from tfdebug.cli.teachers_file import load_if_assigned
 from tfdebug.core.sources import Source, Sources
 from tfdebug.diagnose.investigation import Investigation
 
@@ -51,6 +52,7 @@ def run(journal: str, path: str, *arguments: str) -> None:
     investigation = Investigation(sources)
     error: BaseException | None = None
     try:
+        load_if_assigned()
         data = Path(path).read_bytes()
         plain = compile(data, filename, "exec", dont_inherit=True)
         sources.current = sources.by_filename[filename] = Source(decode_source(data), file=path)

@@ -9,6 +9,7 @@ from html import escape
 from typing import Any
 
 from tfdebug.cli.cell_numbers import without_brackets
+from tfdebug.cli.gradebook import marks_of, reason_html, tables
 from tfdebug.cli.results import Failure, FileResult, Status
 from tfdebug.core.report import Finding
 from tfdebug.render.document import counted, literal, one_line
@@ -29,9 +30,20 @@ body {{ font: 15px/1.5 system-ui, sans-serif; max-width: 64em; margin: 2em auto;
 h2 {{ font-size: 115%; margin-top: 2em; border-bottom: 1px solid #8886 }}
 h2, p, td {{ overflow-wrap: anywhere }}
 nav td {{ padding-right: 2em }}
+body:has(.marks) {{ max-width: 90em }}
+.marks {{ overflow: auto; max-height: 90vh; margin: 1em 0 }}
+.marks table {{ border-collapse: collapse }}
+.marks th, .marks td {{ border: 1px solid #8886; padding: 0.25em 0.6em; text-align: left; vertical-align: top }}
+.marks thead, .marks tfoot {{ position: sticky; top: 0; bottom: 0; background: Canvas }}
+.marks tbody th {{ font-weight: normal; min-width: 10em; overflow-wrap: anywhere }}
+.marks small {{ display: block; font-weight: bold }}
+.count {{ white-space: nowrap }}
+.solved {{ background: #2a23 }}
+.missed {{ background: #e532; font-size: 85%; min-width: 11em }}
 </style>
 <h1>tfdebug check</h1>
 <p>{total}</p>
+{marks}
 <nav><table>
 {contents}
 </table></nav>
@@ -55,14 +67,43 @@ def total(results: Sequence[FileResult]) -> str:
 
 
 def page(results: Sequence[FileResult]) -> str:
-    contents, sections = [], []
+    links, contents, sections = {}, [], []
     for number, result in enumerate(results):
-        name, verdict = escape(literal(result.file)), _verdict(result)
-        contents.append(f'<tr><td><a href="#file-{number}">{name}</a></td><td>{verdict}</td></tr>')
-        sections.append(f'<h2 id="file-{number}">{name}: {verdict}</h2>')
-        for heading, finding in _entries(result):
-            sections.append(f"<p>{escape(heading)}</p>{without_brackets(finding_html(finding)) if finding else ''}")
-    return _PAGE.format(total=total(results), contents="\n".join(contents), sections="\n".join(sections))
+        name, has_marks = escape(literal(result.file)), bool(marks_of(result))
+        # Beside marks, "clean" would read as praise.
+        verdict = _verdict(result, says_clean=not has_marks)
+        links[result.file] = name
+        if section := _section(result):
+            links[result.file] = f'<a href="#file-{number}">{name}</a>'
+            sections += [f'<h2 id="file-{number}">{name}: {verdict}</h2>', *section]
+        if not has_marks:
+            contents.append(f"<tr><td>{links[result.file]}</td><td>{verdict}</td></tr>")
+    return _PAGE.format(
+        total=_class_total(results) or total(results),
+        marks=tables(results, links),
+        contents="\n".join(contents),
+        sections="\n".join(sections),
+    )
+
+
+def _class_total(results: Sequence[FileResult]) -> str | None:
+    marks = [mark for result in results for mark in marks_of(result).values()]
+    if not marks:
+        return None
+    solved = f"{sum(mark.solved for mark in marks):,} of {counted(len(marks), 'exercise')} solved"
+    failed = sum(result.status is Status.FAILED for result in results)
+    return f"{counted(len(results), 'file')}: {solved}." + (f" {failed:,} ran into an error." if failed else "")
+
+
+def _section(result: FileResult) -> list[str]:
+    misses = []
+    for mark in marks_of(result).values():
+        if not mark.solved:
+            misses.append(f"<li><code>{escape(literal(mark.name))}</code>: {reason_html(mark, MESSAGE_LIMIT)}</li>")
+    parts = [f"<ul>{''.join(misses)}</ul>"] if misses else []
+    for heading, finding in _entries(result):
+        parts.append(f"<p>{escape(heading)}</p>{without_brackets(finding_html(finding)) if finding else ''}")
+    return parts
 
 
 def as_data(results: Sequence[FileResult]) -> dict[str, Any]:
@@ -109,11 +150,12 @@ def _failure(file: str, failure: Failure) -> str:
     return f"{place}: {one_line(failure.message, MESSAGE_LIMIT)}{follows}"
 
 
-def _verdict(result: FileResult) -> str:
+def _verdict(result: FileResult, *, says_clean: bool = True) -> str:
     parts = ["failed"] if result.status is Status.FAILED else []
     if result.finding_count:
         parts.append(counted(result.finding_count, "finding"))
-    parts = parts or ["clean"]
+    if says_clean and not parts:
+        parts.append("clean")
     if exercises := result.exercises:
         parts.append(f"{exercises.solved} of {counted(exercises.total, 'exercise')} solved")
     return ", ".join(parts)

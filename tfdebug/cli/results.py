@@ -31,9 +31,18 @@ class Failure:
 
 
 @dataclass
+class Mark:
+    name: str
+    solved: bool = False
+    reason: str | None = None
+    """Why it is not solved."""
+
+
+@dataclass
 class Exercises:
     solved: int
     total: int
+    results: list[Mark]
 
 
 @dataclass
@@ -44,7 +53,7 @@ class Run:
     report: Report | None
     failure: Failure | None
     exercises: Exercises | None
-    """The count so far, if the file uses exercises."""
+    """The marks so far, if the file uses exercises."""
 
 
 @dataclass
@@ -53,6 +62,8 @@ class FileResult:
     runs: list[Run] = field(default_factory=list)
     stopped: Failure | None = None
     """Why the file did not run to its end, where its own process could not say."""
+    assigned: Exercises | None = None
+    """The teacher's exercises, all unsolved, for a file that did not get far enough to report on them."""
 
     @property
     def reports(self) -> list[tuple[int | None, Report]]:
@@ -68,7 +79,8 @@ class FileResult:
 
     @property
     def exercises(self) -> Exercises | None:
-        return self.runs[-1].exercises if self.runs else None
+        reported = self.runs[-1].exercises if self.runs else None
+        return reported or self.assigned
 
     @property
     def status(self) -> Status:

@@ -10,9 +10,13 @@ from tfdebug.render.document import literal
 _PACKAGE = Path(__file__).parents[1]
 
 
-def copy_course(folder: Path) -> None:
+def course_notebooks() -> list[Path]:
     # A wheel has the notebooks inside the package, and a checkout has them beside it.
-    notebooks = sorted(_PACKAGE.glob("notebooks/*.ipynb")) or sorted(_PACKAGE.parent.glob("notebooks/*.ipynb"))
+    return sorted(_PACKAGE.glob("notebooks/*.ipynb")) or sorted(_PACKAGE.parent.glob("notebooks/*.ipynb"))
+
+
+def copy_course(folder: Path) -> None:
+    notebooks = course_notebooks()
     if not notebooks:
         raise FileNotFoundError(f"this installation, in {_PACKAGE}, has no notebooks")
     if folder.exists() and not folder.is_dir():
