@@ -58,7 +58,7 @@ def test_the_course_has_nine_lessons_and_thirty_exercises():
 
 def test_cards_name_the_lessons_by_their_titles():
     titles = [nbformat.read(path, as_version=4).cells[0].source.split("\n")[0] for path in NOTEBOOKS]
-    assert titles[1:] == [f"# {number}. {title}" for number, title in LESSONS.items()]
+    assert titles[1:] == [f"# {number}. {lesson.title}" for number, lesson in LESSONS.items()]
 
 
 def test_links_lead_to_lessons(path):
