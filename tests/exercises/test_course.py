@@ -9,7 +9,7 @@ import nbformat
 import pytest
 
 from tests.exercises.given import given_line
-from tfdebug import exercises
+from tfdebug import exercises, latest
 from tfdebug.exercises import book, review
 from tfdebug.render.topics import LESSONS
 
@@ -134,6 +134,13 @@ def test_the_code_in_the_last_hint_solves_the_exercise(notebook, lesson, name, b
     notebook.run(imports_of(NOTEBOOKS[lesson - 1]))
     code = re.findall("`(.*?)`", book.exercises[name].hints[-1])
     assert "Solved" in answer(notebook, name, body.format(*code))
+
+
+@pytest.mark.parametrize(("lesson", "name"), [(3, "append_ones"), (5, "rating_loss"), (6, "score_one")])
+def test_a_starter_has_no_second_mistake_that_the_cards_fix_would_leave(notebook, lesson, name):
+    notebook.run(imports_of(NOTEBOOKS[lesson - 1]))
+    notebook.run(starters_of(NOTEBOOKS[lesson - 1])[name])
+    assert "Solved" in notebook.run(latest.get().findings[0].fixes[0].cell)
 
 
 def answer(notebook, name, body):

@@ -49,8 +49,8 @@ def softmax(logits):
     lambda draw: [np.append(draw("batch", below=5)[1:] + 1, 5), draw("batch 5")],
     hints=[
         "Five output units have the class ids 0 to 4. Which unit stands for one star?",
-        "There is a second mistake. `logits` are not probabilities, and the loss has an argument that tells it so.",
-        "Mend both: pass `stars - 1` as the class ids, and add `from_logits=True`.",
+        "Check this too: `logits` are not probabilities, and the loss has an argument that tells it so.",
+        "Pass `stars - 1` as the class ids, with `from_logits=True`.",
     ],
     wrong=[lambda stars, logits: losses.sparse_categorical_crossentropy(stars.clip(0, 4), logits, from_logits=True)],
 )
