@@ -13,7 +13,7 @@ AS_ROOT = $(if $(filter 0,$(shell id -u)),--allow-root)
 SIDE_BY_SIDE ?= --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 QUICK_TESTS = tests/capture tests/exercises tests/magic/test_api.py tests/magic/test_cells.py tests/render tests/widgets
 
-.PHONY: lab course lint test test-quick test-gpu test-packaging bench bench-gpu notebooks screenshots
+.PHONY: lab course lint lock test test-quick test-gpu test-packaging bench bench-gpu notebooks screenshots
 
 lab: $(VENV)/.lab
 course: $(VENV)/.course
@@ -59,6 +59,12 @@ $(LAB_SETTINGS): binder/line-numbers.json | $(VENV)/.pip
 	mkdir -p $(@D)
 	cp $< $@
 
+# Keeps the versions that are locked already. `make lock LOCK_OPTIONS=--upgrade` takes the newest.
+lock: | $(VENV)/.pip
+	$(BIN)/python -m pip install --quiet uv
+	$(BIN)/uv pip compile pyproject.toml --extra lab --group frameworks --group test --universal --python-version 3.11 \
+		--no-annotate --custom-compile-command 'make lock' --quiet --output-file constraints.txt $(LOCK_OPTIONS)
+
 $(VENV)/.pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("tfdebug needs Python 3.11 or later: try make PYTHON=python3.12")'
 	$(PYTHON) -m venv $(VENV)
@@ -74,6 +80,6 @@ $(VENV)/.course: $(INSTALLED) | $(VENV)/.pip
 	$(BIN)/python -m pip install --editable '.[lab]' --group frameworks
 	touch $@ $(VENV)/.lab
 
-$(VENV)/.test: $(INSTALLED) | $(VENV)/.pip
-	$(BIN)/python -m pip install --editable '.[lab]' --group frameworks --group test
+$(VENV)/.test: $(INSTALLED) constraints.txt | $(VENV)/.pip
+	$(BIN)/python -m pip install --editable '.[lab]' --group frameworks --group test --constraint constraints.txt
 	touch $@ $(VENV)/.lab $(VENV)/.course

@@ -1,6 +1,7 @@
 """What pyproject.toml and the Makefile promise. tests/packaging installs the package for real."""
 
 import ast
+import re
 import subprocess
 import sys
 import tomllib
@@ -65,3 +66,13 @@ def test_only_the_course_installs_the_frameworks_before_the_tour_opens(tmp_path,
     setup, tour, _ = plan.partition("notebooks/01_tour.ipynb")
     assert tour and "pip install --editable" in setup
     assert ("--group frameworks" in setup) == with_frameworks
+
+
+def test_the_lock_pins_all_that_the_tests_install():
+    lines = [line for line in (ROOT / "constraints.txt").read_text().splitlines() if not line.startswith("#")]
+    pins = [Requirement(line) for line in lines]
+    assert [pin for pin in pins if pin.url or not re.fullmatch(r"==[\w.]+", str(pin.specifier))] == []
+    groups, lab = PROJECT["dependency-groups"], PROJECT["project"]["optional-dependencies"]["lab"]
+    for wanted in [*DEPENDENCIES, *map(Requirement, [*lab, *groups["frameworks"], *groups["test"]])]:
+        versions = [str(pin.specifier)[2:] for pin in pins if pin.name == canonicalize_name(wanted.name)]
+        assert versions and all(version in wanted.specifier for version in versions), f"{wanted}: run `make lock`"
