@@ -9,6 +9,7 @@ from nbformat.v4 import new_code_cell, new_notebook
 
 BROKEN = "import numpy as np\nleft = np.zeros((3, 4))\nright = np.ones((3, 5))\nboth = np.concatenate([left, right])\n"
 SILENT = "import numpy as np\nguess = np.zeros((6, 1))\ntruth = np.ones(6)\nerror = ((guess - truth) ** 2).mean()\n"
+NO_ARRAYS = "no array code ran, as far as tfdebug could see"
 COMMAND = [sys.executable, "-m", "tfdebug"]
 
 

@@ -37,6 +37,8 @@ def test_the_help_says_that_files_are_executed(tmp_path):
     ("words", "complaint"),
     [
         ([], "required: COMMAND"),
+        (["check"], "at least one FILE"),
+        (["check", "-m", "./a.py"], "not a module's name"),
         (["check", "a.py", "--timeout", "nan"], "not a number of seconds"),
         (["check", "--html", "a.py", "b.py"], "would overwrite 'a.py'"),
         (["check", "a.py", "--html", "nowhere/page.html"], "no folder 'nowhere'"),

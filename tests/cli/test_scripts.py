@@ -7,7 +7,9 @@ import sys
 import psutil
 import pytest
 
-from tests.cli.command import BROKEN, COMMAND, SILENT, check, findings, messages, places, tfdebug, write
+from tests.cli.command import BROKEN, COMMAND, NO_ARRAYS, SILENT, check, findings, messages, places, tfdebug, write
+from tfdebug.cli import script
+from tfdebug.cli.time_limit import TimeLimit
 from tfdebug.core.limits import MOST_SCRIPT_BYTES
 
 SURROUNDINGS = '''\
@@ -63,7 +65,7 @@ def test_a_script_sees_what_python_would_give_it(tmp_path):
     process = tfdebug(tmp_path, "check", "my work/run.py", "--", *words)
     printed, verdict = process.stdout.splitlines()
     assert json.loads(printed) == json.loads(plain)
-    assert (verdict, process.stderr, process.returncode) == ("my work/run.py: clean", "", 0)
+    assert (verdict, process.stderr, process.returncode) == (f"my work/run.py: {NO_ARRAYS}", "", 0)
 
 
 def test_a_card_names_the_file_and_line_below_pythons_own_traceback(tmp_path):
@@ -78,8 +80,8 @@ def test_a_card_names_the_file_and_line_below_pythons_own_traceback(tmp_path):
 
 def test_a_module_beside_the_script_is_traced_after_a_change_of_folder(tmp_path):
     write(tmp_path, {"work/metrics.py": "def error(guess, truth):\n    return ((guess - truth) ** 2).mean()\n"})
-    script = "import os, numpy as np, metrics\nos.chdir('work')\nmetrics.error(np.zeros((6, 1)), np.ones(6))\n"
-    process, results = check(tmp_path, {"work/run.py": script})
+    text = "import os, numpy as np, metrics\nos.chdir('work')\nmetrics.error(np.zeros((6, 1)), np.ones(6))\n"
+    process, results = check(tmp_path, {"work/run.py": text})
     [finding] = findings(results["work/run.py"])
     assert (finding["kind"], finding["at"]["line"], process.returncode) == ("silent-broadcast", 2, 1)
     assert finding["at"]["file"].endswith("metrics.py")
@@ -153,6 +155,14 @@ def test_the_time_limit_keeps_the_findings_so_far_and_ends_the_children(tmp_path
     assert has_ended(int(process.stderr.split()[0]))
 
 
+def test_the_time_limit_keeps_the_findings_where_no_interrupt_can_be_sent(tmp_path, monkeypatch):
+    monkeypatch.setattr(script, "CAN_SEND_INTERRUPT", False)
+    write(tmp_path, {"slow.py": SILENT + "import time\nwhile True: time.sleep(0.1)\n", "journal": ""})
+    result = script.check_script(str(tmp_path / "slow.py"), [], tmp_path / "journal", TimeLimit(10), None, None)
+    assert (result.finding_count, result.stopped.at.line) == (1, 6)
+    assert result.stopped.message.startswith("Stopped at the time limit")
+
+
 def test_a_script_that_ignores_the_interrupt_is_killed(tmp_path):
     stubborn = "import signal, time\nsignal.signal(signal.SIGINT, signal.SIG_IGN)\ntime.sleep(300)\n"
     _, results = check(tmp_path, {"stubborn.py": stubborn}, "--timeout", "5")
@@ -163,7 +173,7 @@ def test_ending_the_command_ends_the_script_and_its_children(tmp_path):
     write(tmp_path, {"slow.py": SLOW})
     with subprocess.Popen([*COMMAND, "check", "slow.py"], cwd=tmp_path, stdout=subprocess.PIPE) as process:
         child = int(process.stdout.readline())
-        script = psutil.Process(child).ppid()
+        parent = psutil.Process(child).ppid()
         process.terminate()
     assert process.returncode == 128 + signal.SIGTERM
-    assert has_ended(script) and has_ended(child)
+    assert has_ended(parent) and has_ended(child)

@@ -43,8 +43,10 @@ def main() -> int:
 
             # Only a parser without subcommands takes options between the files.
             given = check_parser.parse_intermixed_args(words[1:split])
+            if not given.files and not given.modules:
+                check_parser.error("name at least one FILE, or a module with -m")
             return check(
-                given.files,
+                [*given.files, *given.modules],
                 words[split + 1 :],
                 given.timeout,
                 as_json=given.json,
@@ -70,13 +72,22 @@ def _parsers() -> tuple[argparse.ArgumentParser, argparse.ArgumentParser]:
     check = commands.add_parser(
         "check",
         help="execute scripts and notebooks, and explain their shape bugs",
-        usage="tfdebug check [OPTION...] FILE... [-- ARGUMENT...]",
+        usage="tfdebug check [OPTION...] [FILE...] [-m MODULE] [-- ARGUMENT...]",
         description=_CHECK,
         epilog=_STATUSES,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     check.add_argument(
-        "files", nargs="+", metavar="FILE", help="a notebook (.ipynb) or a script, whose arguments follow --"
+        "files", nargs="*", metavar="FILE", help="a notebook (.ipynb) or a script, whose arguments follow --"
+    )
+    check.add_argument(
+        "-m",
+        dest="modules",
+        action="append",
+        default=[],
+        type=options.module,
+        metavar="MODULE",
+        help="a module to run as `python -m` would",
     )
     check.add_argument("--json", action="store_true", help="print the reports as JSON, and nothing else on stdout")
     check.add_argument(

@@ -16,6 +16,7 @@ from tfdebug.cli.gradebook import write_csv
 from tfdebug.cli.jobs import in_order
 from tfdebug.cli.marks import explain_unchecked
 from tfdebug.cli.options import Grading
+from tfdebug.cli.program import MODULE_PREFIX
 from tfdebug.cli.results import Exercises, Failure, FileResult, Mark, Status
 from tfdebug.cli.script import check_script
 from tfdebug.cli.time_limit import TimeLimit
@@ -68,8 +69,10 @@ def check(
 def _check_file(
     file: str, arguments: Sequence[str], seconds: float, cell_seconds: float, stdout: int | None, stderr: int | None
 ) -> FileResult:
-    is_notebook = file.lower().endswith(".ipynb")
-    if reason := _refusal(Path(file), limits.MOST_NOTEBOOK_BYTES if is_notebook else limits.MOST_SCRIPT_BYTES):
+    is_file = not file.startswith(MODULE_PREFIX)
+    is_notebook = is_file and file.lower().endswith(".ipynb")
+    most_bytes = limits.MOST_NOTEBOOK_BYTES if is_notebook else limits.MOST_SCRIPT_BYTES
+    if is_file and (reason := _refusal(Path(file), most_bytes)):
         return FileResult(file, stopped=Failure(f"Cannot be read: {reason}."))
     with tempfile.TemporaryDirectory(prefix="tfdebug-") as folder:
         journal = Path(folder, "journal")

@@ -10,8 +10,9 @@ from IPython.core.getipython import get_ipython
 from tfdebug import latest
 from tfdebug.cli.cell_numbers import renumbered
 from tfdebug.cli.ending import exercises_so_far, unexplained
-from tfdebug.cli.results import Run, append_run
+from tfdebug.cli.results import Failure, Run, append_run
 from tfdebug.cli.teachers_file import load_if_assigned
+from tfdebug.cli.threads import watch_threads
 from tfdebug.core.report import Report
 from tfdebug.core.sources import Sources
 from tfdebug.magic.cells import source_of
@@ -25,6 +26,12 @@ class _Watcher:
         """Of each cell in the notebook, by execution count."""
         self._left_undefined: dict[str, int] = {}
         """The names in cells that a shape bug stopped, with the cell that has the finding."""
+        self._deaths: list[tuple[Report, Failure | None]] = []
+        watch_threads(self._sources_so_far, lambda report, failure: self._deaths.append((report, failure)))
+
+    def _sources_so_far(self) -> Sources:
+        cells = enumerate(self._shell.history_manager.input_hist_raw)
+        return Sources(None, [source_of(self._shell, raw, count) for count, raw in cells if raw])
 
     def before(self, cell: int) -> None:
         load_if_assigned()
@@ -38,6 +45,12 @@ class _Watcher:
         run = Run(cell, None, None, exercises_so_far())
         if not intended:
             self._judge(run, cell)
+        while self._deaths:  # each is reported under the cell that was running
+            report, failure = self._deaths.pop(0)
+            if failure:
+                failure.cell, failure.at = cell, None
+            if not intended:
+                append_run(journal, Run(cell, renumbered(report, self._positions), failure, run.exercises))
         append_run(journal, run)
 
     def _judge(self, run: Run, cell: int) -> None:

@@ -7,18 +7,17 @@ import os
 import queue
 import subprocess
 import time
-import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import nbformat
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import KernelManager
 
 from tfdebug.cli.demonstrations import demonstrations
 from tfdebug.cli.marks import explain_unchecked
+from tfdebug.cli.notebook_file import read_notebook
 from tfdebug.cli.results import Failure, FileResult, read_runs
 from tfdebug.cli.time_limit import POLL_SECONDS, TimeLimit, family, kill
 
@@ -42,10 +41,7 @@ def check_notebook(file: str, journal: Path, limit: TimeLimit, cell_seconds: flo
     try:
         cells = _code_cells(Path(file))
     except Exception as error:  # nbformat has no one type for what is wrong with a file
-        reason = (
-            f"it is not valid JSON ({error.__cause__})" if isinstance(error, nbformat.reader.NotJSONError) else error
-        )
-        return FileResult(file, stopped=Failure(f"Cannot be read as a Python notebook: {reason}"))
+        return FileResult(file, stopped=Failure(f"Cannot be read as a Python notebook: {error}"))
     result, position, overdue = FileResult(file), None, set()
     try:
         with _kernel(Path(file).absolute().parent, journal.with_name("kernel.json"), limit) as kernel:
@@ -74,8 +70,7 @@ def check_notebook(file: str, journal: Path, limit: TimeLimit, cell_seconds: flo
 
 
 def _code_cells(path: Path) -> list[_Cell]:
-    with warnings.catch_warnings(action="ignore"):  # of flaws that do not keep it from running, such as missing ids
-        notebook = nbformat.convert(nbformat.reader.reads(path.read_bytes()), 4)
+    notebook = read_notebook(path)
     language = notebook.metadata.get("kernelspec", {}).get("language") or "python"
     if "python" not in language.lower():
         raise ValueError(f"its language is {language}")

@@ -7,6 +7,8 @@ import math
 from dataclasses import dataclass
 from pathlib import Path
 
+from tfdebug.cli.program import MODULE_PREFIX
+
 
 @dataclass(frozen=True)
 class Grading:
@@ -61,6 +63,12 @@ def _exercises(text: str) -> Path:
     if not path.is_file():
         raise argparse.ArgumentTypeError(f"there is no file {text!r}")
     return path
+
+
+def module(text: str) -> str:
+    if not all(part.replace("-", "_").isidentifier() for part in text.split(".")):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a module's name, such as package.train")
+    return MODULE_PREFIX + text
 
 
 def page(text: str) -> Path:

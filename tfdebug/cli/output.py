@@ -155,7 +155,8 @@ def _verdict(result: FileResult, *, says_clean: bool = True) -> str:
     if result.finding_count:
         parts.append(counted(result.finding_count, "finding"))
     if says_clean and not parts:
-        parts.append("clean")
+        saw_arrays = result.exercises or any(report.steps for _, report in result.reports)
+        parts.append("clean" if saw_arrays else "no array code ran, as far as tfdebug could see")
     if exercises := result.exercises:
         parts.append(f"{exercises.solved} of {counted(exercises.total, 'exercise')} solved")
     return ", ".join(parts)

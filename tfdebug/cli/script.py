@@ -11,13 +11,20 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tfdebug.cli.results import Failure, FileResult, read_runs
+from tfdebug.cli.threads import threads_journal
 from tfdebug.cli.time_limit import POLL_SECONDS, TimeLimit, family, kill
+
+CAN_SEND_INTERRUPT = sys.platform != "win32"
+"""On Windows `os.kill` ends a process at once, so there the script watches for a file, and interrupts itself."""
 
 
 def check_script(
     file: str, arguments: Sequence[str], journal: Path, limit: TimeLimit, stdout: int | None, stderr: int | None
 ) -> FileResult:
-    command = [sys.executable, "-P", "-m", "tfdebug.cli.in_script", str(journal), file, *arguments]
+    stop_file, deaths = journal.with_name("stop"), Path(threads_journal(str(journal)))
+    deaths.touch()
+    command = [sys.executable, "-P", "-m", "tfdebug.cli.in_script", str(journal)]
+    command += ["" if CAN_SEND_INTERRUPT else str(stop_file), file, *arguments]
     process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=stdout, stderr=stderr)
     started = []
 
@@ -28,7 +35,10 @@ def check_script(
 
     def interrupt() -> None:
         started.extend(family(process.pid))  # once the script has ended, nothing leads to its children
-        os.kill(process.pid, signal.SIGINT)
+        if CAN_SEND_INTERRUPT:
+            os.kill(process.pid, signal.SIGINT)
+        else:
+            stop_file.touch()
 
     try:
         limit.wait(has_ended, interrupt)
@@ -42,4 +52,7 @@ def check_script(
         result.stopped = Failure(f"The process was ended by a signal: {signal.strsignal(-process.returncode)}.")
     elif process.returncode or not result.runs:
         result.stopped = Failure(f"The process ended abruptly, with status {process.returncode}.")
+    for death in read_runs(deaths):
+        death.exercises = result.exercises
+        result.runs.append(death)
     return result
