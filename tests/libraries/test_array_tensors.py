@@ -34,8 +34,10 @@ class Touchy(np.ndarray):
 
 @pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")
 def test_arrays_with_ops_of_their_own_are_not_judged():
-    for odd in (np.matrix([[1, 2]]), scipy.sparse.eye(3), scipy.sparse.eye_array(3), np.ones(3).view(Touchy)):
+    for odd in (np.matrix([[1, 2]]), np.ones(3).view(Touchy)):
         assert isinstance(describe(odd), Opaque)
+    for sparse in (scipy.sparse.eye(3), scipy.sparse.eye_array(3)):
+        assert isinstance(agree_method(np.ones((2, 3)), "__mul__", sparse, abstain=True).predicted, Opaque)
 
 
 def test_an_array_of_objects_takes_any_value():
@@ -101,4 +103,4 @@ def test_pandas_objects_become_arrays():
 def test_ops_that_pandas_takes_over_get_no_verdict():
     short, long = pd.Series([1, 2]), pd.Series([1, 2, 3])
     assert isinstance(agree_function("numpy.add", short, long, abstain=True).predicted, Opaque)
-    assert "__add__" not in registry.rows("pandas", "methods")
+    assert isinstance(agree_method(short, "__add__", long, abstain=True).predicted, Opaque)

@@ -10,35 +10,11 @@ from tfdebug.core.facts import UNSEEN, Activation, Layer, Opaque, Tensor
 from tfdebug.libraries import registry
 
 TABLES = ("functions", "methods", "attributes", "layers", "layer_methods")
-WORDS = [
-    "float32",
-    "int64",
-    "cpu",
-    "cuda",
-    "same",
-    "valid",
-    "none",
-    "mean",
-    "softmax",
-    "sigmoid",
-    "mse",
-    "sparse_categorical_crossentropy",
-    "concat",
-    "ij,jk->ik",
-    "...i->...",
-    "b c -> c b",
-    "b (c d) -> b c d",
-    "a",
-    "b",
-    "bilinear",
-    "channels_first",
-    "NCHW",
-    "full",
-    "clip",
-    "xy",
-    ",",
-    "",
-]
+WORDS = (
+    *("float32", "int64", "cpu", "cuda", "same", "valid", "none", "mean", "softmax", "sigmoid", "mse", "concat"),
+    *("sparse_categorical_crossentropy", "bilinear", "channels_first", "NCHW", "full", "clip", "xy", "age", "b"),
+    *("ij,jk->ik", "...i->...", "b c -> c b", "b (c d) -> b c d", ",", ""),
+)
 DTYPES = ("float32", "float32", "float32", "float64", "int64", "int64", "uint8", "bool", "object", "str", None)
 FLAG_OR_NUMBER = (0, 1, 1, 2, 2, 3, 3, 4, -1, -1, -2, 7, True, False)
 
@@ -84,7 +60,9 @@ class Nonsense:
         if shape and rng.random() < 0.2:
             activation = Activation(rng.choice(("linear", "softmax", "log_softmax")), rng.randrange(len(shape)))
         framework = framework or rng.choice([self.library] * 8 + ["numpy", "numpy", "pandas", "torch"])
-        return Tensor(shape, dtype, framework, rng.choice((None, "cpu")), activation, values)
+        is_named = framework == "pandas" and len(shape) in (1, 2) and shape[-1] is not None and rng.random() < 0.7
+        labels = tuple(rng.sample(("age", "b", "c", 0), shape[-1])) if is_named else None
+        return Tensor(shape, dtype, framework, rng.choice((None, "cpu")), activation, values, labels=labels)
 
     def layer(self, kind=None, depth=0):
         """As a constructor call gives it: any facts under the parameters' names, and some left out."""
@@ -98,6 +76,8 @@ class Nonsense:
                 config[name] = parameter.default
             elif name == "layers" and roll < 0.8:
                 config[name] = [self.part(depth) for _ in range(self.rng.randrange(4))]
+            elif name == "steps" and roll < 0.8:
+                config[name] = [("step", self.part(depth)) for _ in range(self.rng.randrange(4))]
             elif name.endswith(("layer", "dataset", "estimator")) and roll < 0.8:
                 config[name] = self.part(depth)
             elif roll < 0.7:
@@ -154,7 +134,7 @@ class Nonsense:
             args[:1] = [rng.choice(receivers) if receivers and rng.random() < 0.7 else self.layer()]
         elif table != "functions":
             args[:1] = [self.tensor(self.library)]
-            if name.startswith("__") and "item" not in name and rng.random() < 0.3:
+            if name.startswith("__") and not name.endswith(("item__", "attr__")) and rng.random() < 0.3:
                 args.reverse()  # a reflected operator
         elif len(args) > 1 and rng.random() < 0.1:
             rng.shuffle(args)

@@ -7,10 +7,16 @@ import random
 import traceback
 
 import einops.layers.torch  # noqa: F401
+import flax.linen
+import flax.nnx  # noqa: F401
 import jax  # noqa: F401
 import keras  # noqa: F401
 import numpy as np
 import pytest
+import sklearn.compose
+import sklearn.decomposition
+import sklearn.ensemble
+import sklearn.feature_selection  # noqa: F401
 import torch  # noqa: F401
 
 import tfdebug

@@ -40,6 +40,8 @@ class Tensor:
     identity: int = field(default=0, compare=False, repr=False)
     has_logits: bool | None = field(default=None, compare=False, repr=False)
     """Whether a loss can get back to what went into the last activation, or `None` if unknown."""
+    labels: tuple[str | int, ...] | None = field(default=None, kw_only=True, repr=False)
+    """The names along its last axis: of a table's columns, or in an index of them."""
 
     @property
     def rank(self) -> int:

@@ -6,6 +6,9 @@ MOST_AXES = 64
 MOST_OPERANDS = 100_000
 """In the list given to a validator or an op."""
 
+MOST_LABELS = 512
+"""Columns of a table whose names are kept. A wider one has only its size."""
+
 MOST_RECORDED_NODES = 200_000
 """Expressions in one trace. Past it the recording stops, the report says so, and the code runs on."""
 

@@ -157,6 +157,22 @@ class UnknownLoss(Violation):
 
 
 @dataclass(frozen=True)
+class NotLabels(Violation):
+    """Scores, probabilities or one-hot rows, where one label or one score for each sample belongs."""
+
+    operand: int
+    conversion: Literal["argmax", "threshold", "column"]
+
+
+@dataclass(frozen=True)
+class OtherColumns(Violation):
+    """A table whose columns are not those that a model was fitted on. If both are empty, only their order differs."""
+
+    missing: tuple[str, ...]
+    unexpected: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class OddSample(Violation):
     """A sample whose shape differs from that of the others in its batch."""
 

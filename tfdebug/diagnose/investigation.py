@@ -21,6 +21,7 @@ from tfdebug.diagnose.story import story
 from tfdebug.diagnose.walks import Case
 from tfdebug.infer.graph import Node, Scope, Trace
 from tfdebug.infer.recall import Recaller
+from tfdebug.libraries import faults
 
 UNTRACED_NOTE = "This cell was not traced. With `%%tfcheck` as its first line you also get the shape flow."
 
@@ -74,7 +75,7 @@ class Investigation:
         for scope in {node.scope for node in self._trace.nodes}:
             for holder in (scope, *scope.callers()):
                 holder.variables = {}  # the trace has cycles, so its tensors would wait for the garbage collector
-        report.notes, report.internal_errors = self._trace.notes, self._trace.internal_errors
+        report.notes, report.internal_errors = self._trace.notes, self._trace.internal_errors + faults.take_untold()
         if report.internal_errors:
             warn_of_fault(report)
         return copy.deepcopy(report)  # the copy has plain integers, and so holds nothing of the trace

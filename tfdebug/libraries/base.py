@@ -32,6 +32,8 @@ class Op:
     """It checks labels or indices, so its tensors come with `values` where those can be read."""
     updates_receiver: bool = False
     """The rule returns the layer or tensor as the call leaves it, as for `compile`, in place of the call's result."""
+    leaves_receiver: Op | None = None
+    """For a call that has a result and changes its object too: the row that gives the object, from the same facts."""
 
     def apply(self, args: Sequence[Fact], kwargs: Mapping[str, Fact]) -> Fact:
         """The result's fact, or `UNSEEN` where the row abstains. Any exception but a `ShapeError` is a bug."""
@@ -90,5 +92,7 @@ class Framework:
     """
     layer_entries: tuple[str, ...] = ()
     """The methods that calling a layer runs. A subclass that overrides one does not follow its base's rule."""
+    fills_arrays: bool = False
+    """Its layers come in NumPy arrays, as a figure's axes do. Such an array is described as its first item."""
     from_frame: Callable[[FrameType, BaseException], Finding | None] = _nothing
     """Explains a failure that no table row can, from the locals of one dead frame of the framework's own code."""

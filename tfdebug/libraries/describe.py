@@ -63,6 +63,8 @@ class _Describer:
         index = registry.index()
         if listed := next((base for base in cls.__mro__ if base in index.layers), None):
             return self._layer(obj, listed, *index.layers[listed])
+        if cls is np.ndarray and obj.dtype.kind == "O" and obj.size and (item := self._array_of_layers(obj)):
+            return item
         if (dtype := dtype_name(obj)) is not None:
             return dtype
         if cls.__name__ == "TensorShape" and cls.__module__.startswith("tensorflow."):
@@ -71,6 +73,12 @@ class _Describer:
             if (tensor := framework.tensor(obj)) is not None:
                 return self._tensor(obj, tensor, framework)
         return None
+
+    def _array_of_layers(self, array: Any) -> Layer | None:
+        first = array.item(0)
+        listed = registry.index().layers.get(type(first)) if is_ordinary(type(first)) else None
+        layer = self.fact(first) if listed and listed[1].fills_arrays else None
+        return replace(layer, identity=id(array)) if isinstance(layer, Layer) else None
 
     def _container(self, obj: Any, container: Any) -> Fact:
         length = container.__len__(obj)

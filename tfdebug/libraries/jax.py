@@ -44,7 +44,9 @@ def _tensor(obj: Any) -> Tensor | None:
     shape = tuple(size if isinstance(size, int) else None for size in aval.shape)
     is_plain = isinstance(aval.dtype, np.dtype)
     # An array that is not committed goes to whichever device it is needed on.
-    is_pinned = is_plain and not issubclass(cls, jax.core.Tracer) and obj.committed and obj.sharding.num_devices == 1
+    is_pinned = (
+        is_plain and not issubclass(cls, jax.core.Tracer) and obj._committed and len(obj.sharding.device_set) == 1
+    )
     device = str(next(iter(obj.sharding.device_set))) if is_pinned else None
     return Tensor(shape, name_of(aval.dtype) if is_plain else str(aval.dtype), "jax", device)
 

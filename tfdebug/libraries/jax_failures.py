@@ -35,7 +35,11 @@ def from_frame(frame: FrameType, error: BaseException) -> Finding | None:
 
 
 def _leaves(tree: Any) -> list[Any]:
-    return list(tree if type(tree).__name__ == "FlatTree" else sys.modules["jax"].tree.leaves(tree))
+    return list(
+        tree
+        if any(base.__name__ == "FlatTree" for base in type(tree).__mro__)
+        else sys.modules["jax"].tree.leaves(tree)
+    )
 
 
 def _tensors(values: Any, name: str) -> list[Tensor | None]:

@@ -9,11 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tfdebug.core.facts import UNSEEN, Fact, Layer, Tensor
+from tfdebug.core.report import Operand
 from tfdebug.libraries import numpy_like, numpy_random
 from tfdebug.libraries.base import Framework
 from tfdebug.rules.arguments import unlabelled
 from tfdebug.rules.arrays.concat import lifted_concat
+from tfdebug.rules.axes import normalize_axis
 from tfdebug.rules.dialects import Dialect
+from tfdebug.rules.kinds import Positive
+from tfdebug.rules.layers.windows import Window, slide
 
 NUMPY = Dialect.NUMPY
 
@@ -52,11 +56,26 @@ def _join_columns(joiner: Layer, key: Fact) -> Fact:
     return lifted_concat("column_stack", parts, NUMPY)
 
 
+def _sliding_windows(x: Tensor, window_shape: Positive, axis: int | None = None) -> Fact:
+    if axis is None and x.rank != 1:
+        return UNSEEN
+    axis = normalize_axis(axis or 0, x, "sliding_window_view")
+    shown = Operand("window", (window_shape,), None, [0], "expected")
+    (places,) = slide(x.called("x"), [axis], (window_shape,), Window(), "sliding_window_view", NUMPY, shown)
+    return x.result((*x.shape[:axis], places, *x.shape[axis + 1 :], window_shape))
+
+
+_FUNCTIONS = {
+    **numpy_like.function_rows(NUMPY),
+    **numpy_random.function_rows(NUMPY),
+    "lib.stride_tricks.sliding_window_view": _sliding_windows,
+}
+
 FRAMEWORK = Framework(
     "numpy",
     tensor=_tensor,
     values=_values,
-    functions=numpy_like.under("numpy", {**numpy_like.function_rows(NUMPY), **numpy_random.function_rows(NUMPY)}),
+    functions=numpy_like.under("numpy", _FUNCTIONS),
     methods=numpy_like.method_rows(NUMPY),
     attributes=numpy_like.attribute_rows(NUMPY),
     layers={**numpy_random.generator_classes("numpy"), _COLUMN_JOINER: lambda *_: UNSEEN},

@@ -74,7 +74,14 @@ def _elementwise_rows(d: Dialect) -> Rows:
         return operand(out).result() if out is not None else elementwise.cast(result, dtype, d) if dtype else result
 
     def unary(name: str, returns: Returns) -> Rule:
-        return lambda x, out=None, *, dtype=None, **_: finished(elementwise.unary(x, d, returns, name), out, dtype)
+        def row(x: Fact, out: Fact = None, *, dtype: Fact = None, **_: Fact) -> Tensor:
+            if isinstance(x, Tensor) and x.framework == "pandas" and d is Dialect.NUMPY:
+                return replace(x.result(), dtype=None, labels=x.labels)
+            return finished(
+                elementwise.logarithm(x, d) if name == "log" else elementwise.unary(x, d, returns, name), out, dtype
+            )
+
+        return row
 
     def binary(name: str, returns: Returns) -> Rule:
         return lambda x1, x2, out=None, *, dtype=None, **_: finished(
@@ -90,7 +97,7 @@ def _elementwise_rows(d: Dialect) -> Rows:
     return {
         **{name: unary(name, returns) for name, returns in _each(_UNARY)},
         **{name: binary(name, returns) for name, returns in _each(_BINARY)},
-        "log": lambda x, out=None, *, dtype=None, **_: finished(elementwise.logarithm(x, d), out, dtype),
+        "log": unary("log", "math"),
         "round around nan_to_num": lambda a, *_, **__: elementwise.unary(a, d),
         "clip": clip,
         "isclose": close,
@@ -98,7 +105,9 @@ def _elementwise_rows(d: Dialect) -> Rows:
         "isin": lambda element, *_, **__: elementwise.unary(element, d, "bool"),
         "digitize": lambda x, *_, **__: elementwise.unary(x, d, "index"),
         "searchsorted": lambda a, v, *_, **__: elementwise.unary(v, d, "index"),
-        "where": lambda condition, x=None, y=None: elementwise.where(condition, x, y, d),
+        "where": lambda condition, x=None, y=None: elementwise.where(
+            unlabelled(condition), unlabelled(x), unlabelled(y), d
+        ),
         "nonzero": lambda a: elementwise.nonzero(a, d, as_tuple=True),
         "argwhere": lambda a: elementwise.nonzero(a, d, as_tuple=False),
         "flatnonzero": lambda a: elementwise.unary(a, d, "index").result([None]),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from tfdebug.libraries.base import Op, Rule
+from tfdebug.rules.arrays import exports
 from tfdebug.rules.arrays.elementwise import elementwise, unary
 from tfdebug.rules.arrays.indexing import getitem, setitem
 from tfdebug.rules.arrays.matmul import matmul
@@ -36,6 +37,10 @@ def operator_rows(dialect: Dialect, *, immutable: bool = False) -> dict[str, Rul
     rows: dict[str, Rule | Op] = {
         "__lt__ __le__ __gt__ __ge__ __eq__ __ne__": binary("compare", "bool"),
         "__neg__ __pos__ __invert__": lambda x: unary(x, dialect),
+        "__bool__": exports.to_truth,
+        "__float__": lambda x: exports.to_number(x, "float"),
+        "__int__": lambda x: exports.to_number(x, "int"),
+        "__len__": exports.length,
         "__abs__": lambda x: unary(x, dialect, "real"),
         "__matmul__ __imatmul__": lambda a, b: matmul(a, b, dialect),
         "__getitem__": Op(lambda x, key: getitem(x, key, dialect), reads_values=True),

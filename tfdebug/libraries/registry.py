@@ -5,10 +5,12 @@ from __future__ import annotations
 import importlib
 import sys
 from dataclasses import dataclass, field
-from functools import cache, reduce
+from functools import cache, lru_cache
+from types import ModuleType
 from typing import Literal
 
 from tfdebug.core.silence import no_warnings
+from tfdebug.libraries import faults
 from tfdebug.libraries.base import Framework, Op, Table
 
 ADAPTERS = (
@@ -21,10 +23,19 @@ ADAPTERS = (
     "dask.array",
     "einops",
     "einops.layers.torch",
+    "flax",
+    "optax",
     "pandas",
+    "scipy",
+    "sklearn",
+    "matplotlib",
+    "seaborn",
     "tfdebug",
 )
 """The adapter of module `a.b` is `FRAMEWORK` in `tfdebug/libraries/a.py`."""
+
+_IMPORTED_IN_PARTS = frozenset({"scipy", "sklearn", "matplotlib", "flax"})
+"""People import these one module at a time, and asking for a module that they have not would import it."""
 
 TableName = Literal["functions", "methods", "attributes", "layers", "layer_methods"]
 
@@ -43,8 +54,7 @@ class Index:
 @cache
 def adapter(name: str) -> Framework:
     module = importlib.import_module(f"{__package__}.{name.partition('.')[0]}")
-    framework: Framework = module.FRAMEWORK
-    return framework
+    return faults.contained(module.FRAMEWORK)
 
 
 @cache
@@ -55,13 +65,34 @@ def rows(framework: str, table: TableName) -> dict[str, Op]:
 
 
 def index() -> Index:
-    return _index(tuple(name for name in ADAPTERS if name in sys.modules))
+    modules = sys.modules
+    return _index(tuple([(name, _growth(name)) for name in ADAPTERS if name in modules]))
+
+
+def _growth(name: str) -> int:
+    """A number that changes when more of a package is imported."""
+    return len(getattr(sys.modules[name], "__dict__", ())) if name in _IMPORTED_IN_PARTS else 0
+
+
+@lru_cache(maxsize=4)
+def _index(loaded: tuple[tuple[str, int], ...]) -> Index:
+    whole = Index()
+    for package in dict.fromkeys(name.partition(".")[0] for name, _ in loaded):
+        part = _index_of_one(tuple(entry for entry in loaded if entry[0].partition(".")[0] == package))
+        whole.frameworks += part.frameworks
+        whole.functions = part.functions | whole.functions
+        whole.layers = part.layers | whole.layers
+        whole.objects |= part.objects
+    return whole
 
 
 @cache
-def _index(names: tuple[str, ...]) -> Index:
-    found = Index(list({id(found): found for found in map(adapter, names)}.values()))
-    for framework in found.frameworks:
+def _index_of_one(loaded: tuple[tuple[str, int], ...]) -> Index:
+    """An adapter that cannot be loaded for this version of its library is left out."""
+    name = loaded[0][0]
+    try:
+        framework = adapter(name)
+        found = Index([framework])
         for path, op in rows(framework.name, "functions").items():
             if (function := resolve(path)) is not None:
                 found.objects[path] = function
@@ -69,11 +100,18 @@ def _index(names: tuple[str, ...]) -> Index:
         for path in rows(framework.name, "layers"):
             if isinstance(cls := resolve(path), type):
                 found.layers.setdefault(cls, (path, framework))
+    except Exception:
+        faults.note(name)
+        return Index()
     return found
 
 
 def resolve(path: str) -> object | None:
     """The object that a dotted path names, or `None` if this version of the framework lacks it."""
     root, *names = path.split(".")
+    found: object = sys.modules.get(root)
     with no_warnings():  # a deprecated name must not warn in the user's cell
-        return reduce(lambda owner, name: getattr(owner, name, None), names, sys.modules.get(root))
+        for name in names:
+            would_import = root in _IMPORTED_IN_PARTS and isinstance(found, ModuleType)
+            found = vars(found).get(name) if would_import else getattr(found, name, None)
+    return found

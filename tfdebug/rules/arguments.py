@@ -16,13 +16,28 @@ from tfdebug.rules.kinds import checked
 
 _BRACKETED = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
 _LONGEST_LITERAL_NAME = 24
+_TAKE_OPS_OVER = ("pandas", "scipy")
+"""pandas goes by labels, and NumPy reads a sparse matrix as one object."""
 
 
 def operand(fact: Fact, fallback: str = "input") -> Tensor:
     """A tensor, number or nested list as a named tensor."""
     tensor = as_tensor(fact)
-    if tensor.framework == "pandas":
-        raise NoVerdict("pandas takes the op over, and goes by labels")
+    if tensor.framework in _TAKE_OPS_OVER:
+        raise NoVerdict("its library takes the op over")
+    return tensor.called(literal(tensor) or fallback)
+
+
+def array_like(fact: Fact, fallback: str) -> Tensor:
+    """Anything that a library makes an array of, by its name: also a table, a range, or lists that hold text."""
+    if isinstance(fact, range):
+        return Tensor((len(fact),), "int64", "python", name=fallback)
+    if isinstance(fact, list | tuple) and any(isinstance(item, str | list | tuple) for item in fact):
+        items = [Tensor((), "str") if isinstance(item, str) else array_like(item, fallback) for item in fact]
+        if any(item.shape != items[0].shape for item in items):
+            raise NoVerdict("the nested lists are ragged")
+        return Tensor((len(items), *items[0].shape), None, "python", name=fallback)
+    tensor = as_tensor(fact)
     return tensor.called(literal(tensor) or fallback)
 
 

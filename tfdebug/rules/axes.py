@@ -52,6 +52,11 @@ def size_sum(sizes: Iterable[int | None]) -> int | None:
     return sum(known[1:], known[0]) if known else 0
 
 
+def computed_from(size: int, value: int) -> int:
+    """`value`, with the history of the size that it was worked out from by other means than integer arithmetic."""
+    return size if value == size else size + (value - int(size))
+
+
 def normalize_axis(axis: int, tensor: Tensor, op: str, *, new_axes: int = 0, negative: bool = True) -> int:
     """The axis counted from 0. `new_axes` is 1 where the op inserts one, as stack does."""
     axis = operator.index(expect(axis, int))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from tfdebug.core.facts import UNSEEN, Fact, Tensor, as_tensor
@@ -13,7 +14,8 @@ from tfdebug.rules.arrays import creation, elementwise, gather, matmul, reduce, 
 from tfdebug.rules.arrays.concat import concat, lifted_concat, stack
 from tfdebug.rules.arrays.einsum import einsum
 from tfdebug.rules.dialects import Dialect
-from tfdebug.rules.dtypes import Returns
+from tfdebug.rules.dtypes import Returns, stored_dtype
+from tfdebug.rules.kinds import Count
 from tfdebug.rules.layers import activations
 
 _UNARY: dict[Returns, str] = {
@@ -68,6 +70,15 @@ def _to_categorical(x: Fact, num_classes: Fact = None) -> Fact:
         num_classes = int(values.max()) + 1
     ids = replace(labels, shape=shape, dtype="int64", framework="numpy", values=values)
     return gather.one_hot(ids, num_classes or None, Dialect.NUMPY, dtype="float64")
+
+
+def _pad_sequences(
+    sequences: Sequence[Sequence[Fact]], maxlen: Count | None = None, dtype: Fact = "int32", **_: Fact
+) -> Fact:
+    if not sequences or not all(isinstance(step, int | float) for steps in sequences for step in steps[:1]):
+        return UNSEEN
+    longest = max(map(len, sequences)) if maxlen is None else maxlen
+    return Tensor((len(sequences), longest), stored_dtype(dtype, Dialect.NUMPY))
 
 
 def _ops(rows: Table) -> Table:
@@ -139,6 +150,7 @@ FUNCTIONS: Table = {
     paths("keras.random", "normal uniform truncated_normal"): lambda shape, *_, dtype=None, **__: creation.filled(
         "random", shape, dtype, KERAS
     ),
+    "keras.utils.pad_sequences": _pad_sequences,
     "keras.utils.to_categorical": Op(_to_categorical, reads_values=True),
 }
 

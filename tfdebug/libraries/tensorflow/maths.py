@@ -16,6 +16,7 @@ from tfdebug.rules.arrays import elementwise, matmul, reduce
 from tfdebug.rules.arrays.add_n import add_n
 from tfdebug.rules.arrays.einsum import einsum
 from tfdebug.rules.axes import count_axes, differing_axes, name_axes, same_shape
+from tfdebug.rules.data.estimators import require_flat, require_same_samples
 from tfdebug.rules.dtypes import Returns
 
 _UNARY: dict[Returns, str] = {
@@ -84,6 +85,16 @@ def _top_k(input: Fact, k: Fact = 1, sorted: Fact = True, index_type: Fact = "in
     return values, replace(indices, dtype=index_type)
 
 
+def _confusion_matrix(labels: Fact, predictions: Fact, num_classes: Fact = None, **_: Fact) -> Fact:
+    true, predicted = operand(labels, "labels"), operand(predictions, "predictions")
+    if 1 in (*true.shape[1:], *predicted.shape[1:]) or not true.rank or not predicted.rank:
+        return UNSEEN  # it drops a last axis of size 1
+    require_same_samples([true, predicted], "confusion_matrix")
+    for each in (true, predicted):
+        require_flat(each, "confusion_matrix", "confusion_matrix", "label")
+    return Tensor((num_classes if isinstance(num_classes, int) else None,) * 2, None, "tensorflow")
+
+
 def _assign(variable: Tensor, value: Fact, *_: Fact, **__: Fact) -> Tensor:
     slot, given = variable.called("variable"), operand(value, "value")
     elementwise.common_dtype("assign", [slot, given], TF, first_leads=True)
@@ -117,6 +128,7 @@ _MATH: Table = {
     "cumsum cumprod": lambda x, axis=0, *_, **__: reduce.along("cumsum", x, axis, TF),
     "l2_normalize": lambda x, axis=None, *_, **__: reduce.along("l2_normalize", x, axis, TF),
     "top_k": _top_k,
+    "confusion_matrix": _confusion_matrix,
     "add_n": lambda inputs, name=None: add_n(inputs, TF, second=name),
 }
 

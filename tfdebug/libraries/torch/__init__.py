@@ -9,7 +9,18 @@ from functools import wraps
 from tfdebug.core.facts import UNSEEN, Fact, Layer, Tensor
 from tfdebug.libraries.base import Framework, Op, Rule, Table
 from tfdebug.libraries.operators import operator_rows
-from tfdebug.libraries.torch import arithmetic, creation, data, layers, losses, norms, sequences, shapes, spatial
+from tfdebug.libraries.torch import (
+    arithmetic,
+    creation,
+    data,
+    distributions,
+    layers,
+    losses,
+    norms,
+    sequences,
+    shapes,
+    spatial,
+)
 from tfdebug.libraries.torch.failures import from_frame
 from tfdebug.libraries.torch.snapshots import describe_layer
 from tfdebug.libraries.torch.tensors import describe_tensor, tensor_values
@@ -59,6 +70,7 @@ FRAMEWORK = Framework(
         **sequences.FUNCTIONS,
         **losses.FUNCTIONS,
         **data.FUNCTIONS,
+        **distributions.FUNCTIONS,
     },
     methods={**operator_rows(Dialect.TORCH), **_SHARED, **arithmetic.METHODS, **shapes.METHODS, **creation.METHODS},
     attributes=shapes.ATTRIBUTES,
@@ -68,8 +80,9 @@ FRAMEWORK = Framework(
         **sequences.LAYERS,
         **losses.LAYERS,
         **data.LAYERS,
+        **distributions.LAYERS,
     },
-    layer_methods={**layers.LAYER_METHODS, "__iter__": data.first_batch},
+    layer_methods={**layers.LAYER_METHODS, **distributions.LAYER_METHODS, "__iter__": data.first_batch},
     layer=describe_layer,
     layer_entries=("forward", "_conv_forward", "__getitem__", "__iter__"),
     from_frame=from_frame,

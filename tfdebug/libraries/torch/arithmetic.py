@@ -200,6 +200,12 @@ FUNCTIONS: Table = {
     "torch.linalg.norm torch.linalg.vector_norm": _norm,
     "torch.linalg.inv": SHARED["inverse"],
     "torch.linalg.det": SHARED["det"],
+    "torch.linalg.svd": lambda A, full_matrices=True: linalg.svd(A, full_matrices, True, TORCH),
+    "torch.linalg.eigh": lambda input, UPLO="L": linalg.eigen("eigh", input, TORCH),
+    "torch.linalg.cholesky": lambda input, *, upper=False: linalg.of_square("cholesky", input, TORCH),
+    "torch.linalg.pinv": lambda input, **_: linalg.pseudo_inverse(input, TORCH),
+    "torch.cov": lambda input, *, correction=1: linalg.covariance("cov", input, None, True, TORCH),
+    "torch.corrcoef": lambda input: linalg.covariance("corrcoef", input, None, True, TORCH),
     "torch.cdist": _cdist,
     "torch.cosine_similarity": lambda x1, x2, dim=1, eps=None: _between_rows("cosine_similarity", x1, x2, dim),
     "torch.pairwise_distance": lambda x1, x2, p=2, eps=None, keepdim=False: _between_rows(

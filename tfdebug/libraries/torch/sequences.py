@@ -2,14 +2,20 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from tfdebug.core.errors import NoVerdict
+from tfdebug.core.errors import NoVerdict, ShapeError
 from tfdebug.core.facts import UNSEEN, Fact, Layer, Tensor
 from tfdebug.core.report import Shape
 from tfdebug.libraries.base import Table
 from tfdebug.libraries.settings import Settings
+from tfdebug.rules.arguments import operand
+from tfdebug.rules.arrays.broadcast import require_fit
+from tfdebug.rules.arrays.linalg import require_same_length
+from tfdebug.rules.arrays.tensor_lists import item
 from tfdebug.rules.axes import size_product
 from tfdebug.rules.dialects import Dialect
 from tfdebug.rules.kinds import checked
@@ -162,12 +168,42 @@ def _scaled_dot_product_attention(
     return attention.dot_product_attention(query, key, value, attn_mask, TORCH, shared_heads=enable_gqa)
 
 
+def _pad_sequence(sequences: Sequence[Tensor], batch_first: bool = False, *_: Fact, **__: Fact) -> Fact:
+    if not sequences or not all(part.rank and part.framework == "torch" for part in sequences):
+        return UNSEEN
+    first = item(sequences, 0)
+    for position in range(1, len(sequences)):
+        part = item(sequences, position)
+        if part.rank != first.rank:
+            return UNSEEN
+        slot, step = (replace(x, shape=(1, *x.shape[1:])) for x in (first, part))
+        try:
+            require_fit("pad_sequence", slot, step, "Only axis 0 is padded, so the other sizes must be equal.")
+        except ShapeError as error:
+            error.finding.operands[0].shape, error.finding.operands[1].shape = first.shape, part.shape
+            raise
+    lengths = [part.shape[0] for part in sequences if part.shape[0] is not None]
+    longest = max(lengths) if len(lengths) == len(sequences) else None
+    leading = (len(sequences), longest) if batch_first else (longest, len(sequences))
+    return first.result((*leading, *first.shape[1:]))
+
+
+def _pack(input: Tensor, lengths: Fact, batch_first: bool = False, enforce_sorted: Fact = True) -> Fact:
+    counts = operand(lengths, "lengths")
+    if counts.rank == 1 and input.rank > 1 and (counts.shape[0] or 0) > (input.shape[not batch_first] or math.inf):
+        why = f"With `batch_first={bool(batch_first)}` that axis is the batch, and each sample has one length."
+        require_same_length("pack_padded_sequence", input.called("input"), int(not batch_first), counts, 0, why)
+    return UNSEEN
+
+
 def _heads(width: int, heads: int) -> Fact:
     attention.check_heads(width, heads)
     return UNSEEN
 
 
 FUNCTIONS: Table = {
+    "torch.nn.utils.rnn.pad_sequence": _pad_sequence,
+    "torch.nn.utils.rnn.pack_padded_sequence": _pack,
     "torch.nn.functional.scaled_dot_product_attention": _scaled_dot_product_attention,
     "torch.nn.MultiheadAttention": lambda embed_dim, num_heads, *_, **__: _heads(embed_dim, num_heads),
     "torch.nn.TransformerEncoderLayer torch.nn.TransformerDecoderLayer torch.nn.Transformer": (

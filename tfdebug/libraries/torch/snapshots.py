@@ -13,6 +13,7 @@ import numpy as np
 
 from tfdebug.core.facts import Fact, Layer, Tensor
 from tfdebug.libraries.base import Describe
+from tfdebug.libraries.torch import distributions
 from tfdebug.libraries.torch.tensors import describe_tensor
 
 Config = dict[str, Fact]
@@ -22,6 +23,8 @@ _NUMBERS = (np.integer, tuple, list)
 
 
 def describe_layer(obj: Any, path: str, describe: Describe) -> Layer | None:
+    if path.startswith(distributions.PACKAGE):
+        return distributions.describe_distribution(obj, path)
     name = path.rpartition(".")[2]
     config = _data(obj, name, describe) if path.startswith("torch.utils.data.") else _module(obj, name, describe)
     return None if config is None else Layer(path, "torch", config)

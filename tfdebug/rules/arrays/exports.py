@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tfdebug.core.errors import ShapeError
-from tfdebug.core.facts import Tensor
+from tfdebug.core.facts import UNSEEN, Fact, Tensor
 from tfdebug.core.report import Finding, Kind
 from tfdebug.rules.axes import size_product
 from tfdebug.rules.devices import HOST
@@ -17,6 +17,43 @@ def require_one_element(x: Tensor, op: str, advice: str) -> None:
         summary = f"`{x.name}` holds {count:,} numbers, but `{op}()` needs a single one"
         axes = [axis for axis, size in enumerate(x.shape) if size != 1]
         raise ShapeError(Finding(Kind.RANK_MISMATCH, op, summary, [x.operand(axes)], advice=[advice]))
+
+
+@checked
+def to_number(x: Tensor, op: str) -> Fact:
+    """`float(x)` and `int(x)`. Whether an axis of size 1 will do differs between libraries and versions."""
+    require_one_element(x, op, "Find the step that should have left one number, as `.mean()` or an index does.")
+    return UNSEEN
+
+
+@checked
+def to_truth(x: Tensor) -> Fact:
+    """As in `if x:`, `x and y` and `not x`."""
+    x, count = x.called("condition"), size_product(x.shape)
+    if count is not None and count > 1:
+        raise ShapeError(
+            Finding(
+                Kind.RANK_MISMATCH,
+                "bool",
+                f"`{x.name}` holds {count:,} values, but a condition needs a single one",
+                [x.operand(axis for axis, size in enumerate(x.shape) if size != 1)],
+                advice=[
+                    f"If `{x.name}` is meant to be one value, find the step that left it more.",
+                    "Otherwise ask with `.any()` or `.all()`, and combine masks with `&`, `|` and `~`.",
+                ],
+            )
+        )
+    return UNSEEN
+
+
+@checked
+def length(x: Tensor) -> Fact:
+    if not x.rank:
+        x = x.called("input")
+        advice = f"Find the step that took the last axis from `{x.name}`, such as a reduction or a `squeeze`."
+        summary = f"`{x.name}` is a single number, which has no length"
+        raise ShapeError(Finding(Kind.RANK_MISMATCH, "len", summary, [x.operand()], advice=[advice]))
+    return UNSEEN if x.shape[0] is None else x.shape[0]
 
 
 @checked

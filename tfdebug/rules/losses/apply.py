@@ -84,7 +84,7 @@ def _unreduced_shape(call: LossCall, terms: Shape) -> Shape:
         return ()
     if loss.name == "multilabel_soft_margin_loss":  # the prediction's last axis, counted before any broadcast
         return without_axis(terms, call.prediction.rank - 1)
-    if (loss.keras and call.dialect is not Dialect.TORCH) or loss.name in _ONE_TERM_A_ROW:
+    if (loss.keras and call.dialect not in (Dialect.TORCH, Dialect.JAX)) or loss.name in _ONE_TERM_A_ROW:
         return without_axis(terms, (-1 if loss.axis is None else loss.axis) % max(len(terms), 1))
     return terms
 

@@ -15,6 +15,7 @@ from tfdebug.rules.losses.catalog import LOSSES, Loss, Target
 _ONE_HOT_CODE = {
     Dialect.KERAS: "keras.utils.to_categorical({target}, {classes})",
     Dialect.TENSORFLOW: "tf.one_hot({target}, {classes})",
+    Dialect.JAX: "jax.nn.one_hot({target}, {classes})",
     Dialect.TFJS: "tf.oneHot({target}, {classes})",
     Dialect.TORCH: "F.one_hot({target}, {classes}).float()",
 }
@@ -28,7 +29,7 @@ _USUAL_LOSSES = {
     Target.ONE_HOT: ("categorical_crossentropy", "cross_entropy", "softmax_cross_entropy_with_logits"),
     Target.BINARY: ("binary_crossentropy", "binary_cross_entropy_with_logits", "sigmoid_cross_entropy_with_logits"),
 }
-"""For each kind of target: the loss of Keras, of PyTorch and of `tf.nn`."""
+"""For each kind of target: the loss of Keras, of PyTorch and of `tf.nn` or Optax."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class LossCall:
 
     @property
     def is_strict(self) -> bool:
-        return self.dialect not in (Dialect.KERAS, Dialect.TORCH, Dialect.TENSORFLOW)
+        return self.dialect not in (Dialect.KERAS, Dialect.TORCH, Dialect.TENSORFLOW, Dialect.JAX)
 
     @property
     def class_axis(self) -> int:
@@ -69,7 +70,7 @@ class LossCall:
 
     def loss_for(self, target: Target) -> str:
         """This framework's usual loss for such a target."""
-        column = {Dialect.TORCH: 1, Dialect.TENSORFLOW: 2}.get(self.dialect, 0)
+        column = {Dialect.TORCH: 1, Dialect.TENSORFLOW: 2, Dialect.JAX: 2}.get(self.dialect, 0)
         return LOSSES[_USUAL_LOSSES[target][column]].spelling(self.dialect)
 
     def one_hot_code(self) -> str:
@@ -87,7 +88,7 @@ class LossCall:
 
     @property
     def _takes_prediction_first(self) -> bool:
-        return self.dialect is Dialect.TORCH
+        return self.dialect in (Dialect.TORCH, Dialect.JAX)
 
     def wrong_dtype(self, role: Role, wanted: str | None) -> WrongDtype:
         """`role` is `target` or `prediction`."""

@@ -1,4 +1,4 @@
-"""Every built-in loss of TensorFlow.js, TensorFlow, Keras and PyTorch as data, and how to find one by any name."""
+"""Every built-in loss of TensorFlow.js, TensorFlow, Keras, PyTorch and Optax, and how to find one by any name."""
 
 from __future__ import annotations
 
@@ -54,6 +54,7 @@ class Loss:
     tfjs: str | None = None
     tensorflow: str | None = None
     """Its function in `tf.nn`."""
+    optax: str | None = None
     aliases: str = ""
     axis: int | None = None
     """The class axis, where the user has chosen one."""
@@ -64,7 +65,12 @@ class Loss:
 
     def spelling(self, dialect: Dialect) -> str:
         """Its name as that framework's users write it."""
-        spellings = {Dialect.TORCH: self.torch, Dialect.TFJS: self.tfjs, Dialect.TENSORFLOW: self.tensorflow}
+        spellings = {
+            Dialect.TORCH: self.torch,
+            Dialect.TFJS: self.tfjs,
+            Dialect.TENSORFLOW: self.tensorflow,
+            Dialect.JAX: self.optax,
+        }
         return spellings.get(dialect) or self.keras or self.torch or self.name
 
     def using(self, options: Mapping[str, Any]) -> Loss:
@@ -93,7 +99,7 @@ def _tensorflow(name: str, target: Target, **more: Any) -> Loss:
 
 
 _ALL = (
-    _keras("mean_squared_error", torch="MSELoss", tfjs="meanSquaredError", aliases="mse"),
+    _keras("mean_squared_error", torch="MSELoss", tfjs="meanSquaredError", aliases="mse squared_error l2_loss"),
     _keras("mean_absolute_error", torch="L1Loss", tfjs="meanAbsoluteError", aliases="mae absolute_difference"),
     _keras("mean_absolute_percentage_error", tfjs="meanAbsolutePercentageError", aliases="mape"),
     _keras("mean_squared_logarithmic_error", tfjs="meanSquaredLogarithmicError", aliases="msle"),
@@ -140,10 +146,17 @@ _ALL = (
     _torch("nll_loss", "NLLLoss", Target.CLASS_IDS, "log_probabilities", ignored=-100, aliases="NLLLoss2d"),
     _torch("multi_margin_loss", "MultiMarginLoss", Target.CLASS_IDS),
     _torch("linear_cross_entropy", "LinearCrossEntropyLoss", Target.OTHER),
-    _tensorflow("sigmoid_cross_entropy_with_logits", Target.BINARY, aliases="sigmoid_cross_entropy"),
+    _tensorflow(
+        "sigmoid_cross_entropy_with_logits",
+        Target.BINARY,
+        optax="sigmoid_binary_cross_entropy",
+        aliases="sigmoid_cross_entropy",
+    ),
     _tensorflow("weighted_cross_entropy_with_logits", Target.BINARY),
-    _tensorflow("softmax_cross_entropy_with_logits", Target.ONE_HOT, broadcasts=True, aliases="softmax_cross_entropy"),
-    _tensorflow("sparse_softmax_cross_entropy_with_logits", Target.CLASS_IDS),
+    _tensorflow("softmax_cross_entropy_with_logits", Target.ONE_HOT, broadcasts=True, optax="softmax_cross_entropy"),
+    _tensorflow(
+        "sparse_softmax_cross_entropy_with_logits", Target.CLASS_IDS, optax="softmax_cross_entropy_with_integer_labels"
+    ),
 )
 
 LOSSES = {loss.name: loss for loss in _ALL}
@@ -160,7 +173,7 @@ def _plain(name: str) -> str:
 _SPELLINGS = {
     _plain(spelling): (spelling, loss)
     for loss in _ALL
-    for spelling in (*loss.aliases.split(), loss.tfjs, loss.torch, loss.name)
+    for spelling in (*loss.aliases.split(), loss.optax, loss.tfjs, loss.torch, loss.name)
     if spelling
 }
 

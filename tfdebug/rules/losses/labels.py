@@ -64,6 +64,8 @@ def _wanted_dtype(call: LossCall) -> str | None:
     """What the target must become, if its dtype will not do."""
     dtype, name, of_scores = call.target.dtype, call.loss.name, call.prediction.dtype
     if call.loss.target is Target.CLASS_IDS or name == "multilabel_margin_loss":
+        if call.dialect is Dialect.JAX:
+            return None if call.target.is_integer else "int32"
         takes_bytes = name in ("cross_entropy", "nll_loss") and call.prediction.rank <= 2
         accepted = {
             Dialect.TORCH: ("int64", "uint8") if takes_bytes else ("int64",),
@@ -160,6 +162,8 @@ def _check_ids(call: LossCall, labels: np.ndarray) -> None:
 
 def _outcome_of_bad_id(call: LossCall) -> str | None:
     """What a framework that lets such a label through makes of it."""
+    if call.dialect is Dialect.JAX:
+        return "turn the loss into NaN"
     if call.dialect is not Dialect.KERAS:
         return None
     if call.loss.name == "sparse_categorical_focal_crossentropy":

@@ -44,6 +44,8 @@ def check_shapes(call: LossCall, *, batched: bool) -> Shape:
     short, long = sorted((target, prediction), key=len)
     batch_meets_other_axis = batched and short[:1] == (None,) and long[-len(short)] not in (1, None)
     fixed = {"soft_margin_loss": slice(None), "softmax_cross_entropy_with_logits": slice(-1)}.get(call.loss.name)
+    if call.dialect is Dialect.JAX:
+        fixed = None
     grows_prediction = fixed is not None and terms is not None and terms[fixed] != prediction[fixed]
     if terms is None or batch_meets_other_axis or grows_prediction:
         is_ids = call.loss.target is Target.ONE_HOT and _looks_like_ids(call)
@@ -136,8 +138,10 @@ def _looks_like_ids(call: LossCall) -> bool:
 def _check_ids(call: LossCall) -> Shape:
     shape, wanted, axis = call.target.shape, call.ids_shape, call.class_axis
     rank = call.prediction.rank
-    takes_a_column = call.dialect not in (Dialect.TORCH, Dialect.TENSORFLOW)
-    one_sample = rank == 1 and (call.classes != 1 or call.loss.name != "cross_entropy")
+    takes_a_column = call.dialect not in (Dialect.TORCH, Dialect.TENSORFLOW, Dialect.JAX)
+    one_sample = (
+        rank == 1 and call.dialect is not Dialect.JAX and (call.classes != 1 or call.loss.name != "cross_entropy")
+    )
     if len(shape) == rank > 0 and same_size(shape[axis], 1) and (takes_a_column or one_sample):
         shape = without_axis(shape, axis)
     if rank and same_shape(shape, wanted):

@@ -1,0 +1,125 @@
+"""The rows of pandas and SciPy, against the libraries."""
+
+import itertools
+import operator
+
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.linalg
+import scipy.sparse
+import scipy.spatial
+import scipy.special
+
+from tests.rules.agreement import agree, agree_attribute, agree_function, agree_method, unresolved_paths
+from tfdebug.core.facts import Tensor
+from tfdebug.libraries import registry
+from tfdebug.libraries.describe import describe
+
+METHODS = registry.rows("pandas", "methods")
+SHAPES = [(4,), (3,), (1,), (4, 1), (4, 3), (3, 4), (1, 3), (4, 3, 1)]
+ARRAYS = [np.ones(shape) for shape in SHAPES]
+
+
+def table(rows=4):
+    return pd.DataFrame(np.ones((rows, 3)), columns=["a", "b", "c"])
+
+
+def test_paths_resolve():
+    assert unresolved_paths("pandas") == unresolved_paths("scipy") == []
+
+
+def test_building_a_frame():
+    names = [None, ["a"], ["a", "b", "c"], table().columns, range(4)]
+    for data, index, columns in itertools.product(
+        [*ARRAYS, [1, 2, 3], [[1, 2, 3]] * 4], [None, range(4), ["x", "y", "z"]], names
+    ):
+        agree_function("pandas.DataFrame", data, index, columns)
+    for first, second in itertools.product([*ARRAYS, [1, 2, 3], table()["a"]], [*ARRAYS, 0, [[1], [2], [3], [4]]]):
+        agree_function("pandas.DataFrame", {"first": first, "second": second})
+    for data, index in itertools.product([*ARRAYS, [1, 2, 3]], [None, range(4), table().columns]):
+        agree_function("pandas.Series", data, index=index, abstain=True)
+
+
+@pytest.mark.parametrize("key", ["a", "new", ["a", "new", "c"]])
+def test_assigning_columns(key):
+    def assign(frame, key, value):
+        frame[key] = value
+        return frame
+
+    for rows, value in itertools.product((4, 0), [*ARRAYS[:2], *ARRAYS[3:7], 0, [1, 2, 3], table(3)["a"], table()]):
+        if isinstance(key, str) and (rows or np.ndim(value) < 2):
+            outcome = agree(METHODS["__setitem__"], assign, table(rows), key, value)
+            assert not outcome.accepted or key in outcome.predicted.labels
+            agree_method(table(rows), "assign", **{key: value})
+        elif rows and np.ndim(value) == 2:
+            agree(METHODS["__setitem__"], assign, table(rows), key, value)
+    for names in (["x", "y"], ["x", "y", "z"]):
+        agree(METHODS["__setattr__"], setattr, table(), "columns", names)
+
+
+def test_selecting():
+    mask, short = np.array([True, False, True, True]), np.array([True, False])
+    for key in ["a", ["c", "a"], table().columns[:2], slice(1, 3), mask, short, table()["a"] > 0, (slice(None), 0)]:
+        agree_method(table(), "__getitem__", key)
+    for key in [slice(2), mask, short, np.array([0, 1]), (slice(None), None)]:
+        agree_method(table()["a"], "__getitem__", key)
+    indexed = registry.rows("pandas", "layer_methods")["__getitem__"]
+    positions = [0, 7, -1, slice(None), slice(-1), [0, 2], [0, 9], mask, short]
+    for key in [*positions, *itertools.product(positions, repeat=2), (0, 0, 0)]:
+        is_one_cell = isinstance(key, tuple) and all(isinstance(part, int) for part in key)
+        agree(indexed, operator.getitem, table().iloc, key, abstain=is_one_cell)
+    for key in [mask, short, (mask, "a"), (slice(None), ["a", "b"])]:
+        agree(indexed, operator.getitem, table().loc, key)
+    assert agree_method(table(), "drop", "b", axis=1).predicted.labels == ("a", "c")
+    assert agree_method(table(), "drop", columns=["a", "b"]).predicted.labels == ("c",)
+    assert agree_method(table(), "reindex", columns=["a", "z"]).predicted.labels == ("a", "z")
+    for name in ("T", "columns", "index", "values"):
+        agree_attribute(table(), name)
+
+
+def test_joining():
+    other = table(2).rename(columns={"c": "d"})
+    assert agree_function("pandas.concat", [table(), other]).predicted.labels == ("a", "b", "c", "d")
+    for parts, axis in itertools.product(itertools.product([table(), other, table()["a"]], repeat=2), (0, 1)):
+        agree_function("pandas.concat", list(parts), axis=axis)
+    agree_function("pandas.get_dummies", pd.Series(list("xyx")))
+
+
+def test_computing():
+    for name, left, right in itertools.product(
+        ("__sub__", "__matmul__"), [table(), table()["a"]], [*ARRAYS[:2], *ARRAYS[3:7]]
+    ):
+        agree_method(left, name, right, abstain=left.ndim == 1)
+    for left in (table(), table()["a"]):
+        agree_method(left, "__gt__", 0)
+        agree_method(left, "__mul__", left)
+        agree_function("numpy.log", left)
+        for axis in (0, 1, 2):
+            agree_method(left, "mean", axis=axis, abstain=left.ndim == 1)
+        for name, args in {"fillna": [0], "astype": [int], "head": [2], "dropna": [], "copy": [], "shift": []}.items():
+            agree_method(left, name, *args)
+
+
+@pytest.mark.parametrize("make", [scipy.sparse.csr_matrix, scipy.sparse.csr_array])
+def test_sparse_matrices(make):
+    matrix = make(np.ones((4, 3)))
+    assert describe(matrix) == Tensor((4, 3), "float64", "scipy")
+    for other in [*ARRAYS[:2], *ARRAYS[3:7], matrix, matrix.T]:
+        agree_method(matrix, "__matmul__", other)
+        for name in ("hstack", "vstack"):
+            agree_function(f"scipy.sparse.{name}", [matrix, other])
+    for key in [slice(2), [0, 1], np.array([True, False]), (slice(None), slice(1))]:
+        agree_method(matrix, "__getitem__", key)
+    agree_method(matrix, "toarray")
+
+
+def test_scipy_functions():
+    for x, axis in itertools.product(ARRAYS, (None, 0, 1, -1, 3)):
+        agree_function("scipy.special.logsumexp", x, axis=axis, keepdims=axis == 1)
+        agree_function("scipy.special.softmax", x, axis=axis)
+    for first, second in itertools.product([*ARRAYS, np.eye(3)], repeat=2):
+        agree_function("scipy.spatial.distance.cdist", first, second)
+        agree_function("scipy.linalg.solve", first, second, abstain=True)
+    for x in (np.eye(3), np.ones((3, 4))):
+        agree_function("scipy.linalg.inv", x)

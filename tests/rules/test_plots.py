@@ -1,0 +1,76 @@
+"""The rows of Matplotlib and seaborn, against the libraries. They predict no result, so they can only reject."""
+
+import itertools
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pytest
+import seaborn  # noqa: F401
+
+from tests.rules.agreement import agree, agree_function, unresolved_paths
+from tfdebug.libraries import registry
+from tfdebug.libraries.describe import describe
+
+METHODS = registry.rows("matplotlib", "layer_methods")
+ARRAYS = [
+    np.arange(np.prod(shape), dtype=float).reshape(shape)
+    for shape in [(5,), (6,), (1,), (5, 1), (5, 2), (5, 6), (3, 5, 6)]
+]
+
+
+@pytest.fixture
+def axes():
+    yield plt.subplots()[1]
+    plt.close("all")
+
+
+def missed(axes, name, calls):
+    """The shapes of the calls that Matplotlib rejects and the row does not."""
+    found = []
+    for args in calls:
+        outcome = agree(METHODS[name], getattr(axes, name), *args, receiver=axes, abstain=True)
+        if not outcome.accepted and outcome.finding is None:
+            found.append([np.shape(arg) for arg in args])
+    return found
+
+
+def test_paths_resolve():
+    assert unresolved_paths("matplotlib") == unresolved_paths("seaborn") == []
+
+
+def test_images(axes):
+    shapes = [(), (64,), (8, 8), (8, 8, 1), (8, 8, 2), (8, 8, 3), (8, 8, 4), (3, 8, 8), (2, 8, 8, 3)]
+    assert missed(axes, "imshow", [[np.ones(shape)] for shape in shapes]) == []
+    assert agree_function("matplotlib.pyplot.imshow", np.ones((3, 8, 8))).finding.violation.permutation == (1, 2, 0)
+
+
+@pytest.mark.parametrize("name", ["plot", "scatter", "fill_between"])
+def test_pairs(axes, name):
+    lost = missed(axes, name, itertools.product(ARRAYS, repeat=2))
+    assert [shapes for shapes in lost if (1,) not in shapes] == []
+
+
+def test_other_plots(axes):
+    vectors = list(itertools.product(ARRAYS[:2], repeat=2))
+    for name in ("bar", "barh", "errorbar"):
+        missed(axes, name, itertools.product(ARRAYS, repeat=2))
+        assert missed(axes, name, vectors) == []
+    assert missed(plt.subplots()[1], "bar", [[["a", "b"], ARRAYS[0]], [list("abcde"), ARRAYS[0]]]) == []
+    assert missed(axes, "plot", [[*pair, "o", ARRAYS[0], "-"] for pair in vectors]) == []
+    assert missed(axes, "scatter", [[ARRAYS[0], ARRAYS[0], *pair] for pair in vectors]) == []
+    assert missed(axes, "hist", [[array] for array in ARRAYS]) == []
+    grids = [np.meshgrid(*pair) for pair in vectors]
+    assert missed(axes, "contourf", [[*xy, z] for xy in vectors + grids for z in ARRAYS]) == []
+
+
+def test_an_array_of_axes_stands_for_any_of_them(axes):
+    assert describe(plt.subplots(2, 2)[1]) == describe(axes)
+
+
+def test_seaborn(axes):
+    for x in ARRAYS:
+        for outcome in (
+            agree_function("seaborn.scatterplot", x=x, y=ARRAYS[0], abstain=True),
+            agree_function("seaborn.heatmap", x, cbar=False, abstain=True),
+        ):
+            assert outcome.accepted or outcome.finding

@@ -1,0 +1,107 @@
+"""SciPy: sparse matrices, which are tensors, and the functions that follow NumPy's rules."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from tfdebug.core.facts import UNSEEN, Fact, Tensor
+from tfdebug.libraries.base import Framework, Rule, Table
+from tfdebug.libraries.numpy import name_of
+from tfdebug.rules.arguments import array_like, operand, unlabelled
+from tfdebug.rules.arrays import concat, elementwise, linalg, matmul, reduce
+from tfdebug.rules.arrays.indexing import getitem
+from tfdebug.rules.data.estimators import require_table
+from tfdebug.rules.dialects import Dialect
+
+NUMPY = Dialect.NUMPY
+
+
+def _tensor(obj: Any) -> Tensor | None:
+    sparse = sys.modules.get("scipy.sparse")
+    if sparse is None or not type(obj).__module__.startswith("scipy.sparse") or not sparse.issparse(obj):
+        return None
+    return Tensor(obj.shape, name_of(obj.dtype), "scipy")
+
+
+def _dense(fact: Fact, name: str = "input") -> Tensor:
+    return replace(array_like(fact, name), framework="numpy")
+
+
+def _sparse(tensor: Tensor) -> Tensor:
+    return Tensor(tensor.shape, None, "scipy")
+
+
+def _matmul(first: Fact, second: Fact) -> Fact:
+    """The product is sparse only if both factors are."""
+    left, right = _dense(first, "first"), _dense(second, "second")
+    if not {left.rank, right.rank} <= {1, 2}:
+        return UNSEEN
+    product = matmul.matmul(left, right, NUMPY)
+    are_sparse = all(isinstance(fact, Tensor) and fact.framework == "scipy" for fact in (first, second))
+    return _sparse(product) if are_sparse else replace(product, dtype=None)
+
+
+def _getitem(x: Tensor, key: Fact) -> Fact:
+    """A single row stays a matrix in the older classes and not in the newer, so it gets no shape."""
+    picked = getitem(_dense(x), unlabelled(key), NUMPY)
+    return _sparse(picked) if picked.rank == x.rank == 2 else UNSEEN
+
+
+def _stack(axis: int) -> Rule:
+    def row(blocks: Sequence[Fact], format: Fact = None, dtype: Fact = None) -> Fact:
+        parts = [_dense(block, f"blocks[{position}]") for position, block in enumerate(blocks)]
+        if not parts or any(part.rank not in (1, 2) or 0 in part.shape for part in parts):
+            return UNSEEN
+        rows = [replace(part, shape=(1, *part.shape)) if part.rank == 1 else part for part in parts]
+        return _sparse(concat.concat(rows, axis, NUMPY))
+
+    return row
+
+
+def _from_data(arg1: Tensor, *, dtype: Fact = None) -> Fact:
+    return _sparse(arg1) if arg1.rank == 2 else UNSEEN
+
+
+def _cdist(XA: Fact, XB: Fact, metric: Fact = None, **_: Fact) -> Tensor:
+    first, second = _dense(XA, "XA"), _dense(XB, "XB")
+    for table in (first, second):
+        if table.rank != 2:
+            require_table(table, "cdist", "cdist")
+    linalg.require_same_length("cdist", first, 1, second, 1, "Each row of one is compared with each row of the other.")
+    return Tensor((first.shape[0], second.shape[0]), "float64")
+
+
+def _solve(a: Tensor, b: Tensor, **_: Fact) -> Fact:
+    return linalg.solve(a, b, NUMPY) if a.rank == 2 and b.rank in (1, 2) and a.shape != (1, 1) else UNSEEN
+
+
+_FUNCTIONS: Table = {
+    "sparse.hstack": _stack(1),
+    "sparse.vstack": _stack(0),
+    **{f"sparse.{form}_{kind}": _from_data for form in ("csr", "csc", "coo") for kind in ("matrix", "array")},
+    "special.logsumexp": lambda a, axis=None, *, keepdims=False: (
+        reduce.reduce("logsumexp", a, axis, keepdims, NUMPY, "unknown") if operand(a).rank else UNSEEN
+    ),
+    "special.softmax": lambda x, axis=None: reduce.along("softmax", x, axis, NUMPY, "unknown"),
+    "special.expit": lambda x: elementwise.unary(x, NUMPY, "unknown"),
+    "spatial.distance.cdist": _cdist,
+    "linalg.inv": lambda a, **_: linalg.of_square("inv", a, NUMPY),
+    "linalg.solve": _solve,
+}
+
+FRAMEWORK = Framework(
+    "scipy",
+    tensor=_tensor,
+    functions={f"scipy.{name}": row for name, row in _FUNCTIONS.items()},
+    methods={
+        "__matmul__ dot": _matmul,
+        "__getitem__": _getitem,
+        "toarray": lambda x, order=None: Tensor(x.shape, x.dtype),
+        "tocsr tocsc tocoo tolil copy astype": lambda x, *_, **__: _sparse(x),
+        "transpose": lambda x: x.result(x.shape[::-1]),
+    },
+    attributes={"T": lambda x: x.result(x.shape[::-1])},
+)

@@ -1,0 +1,18 @@
+"""scikit-learn, and the estimators of other libraries that follow its protocol. An estimator is a `Layer`."""
+
+from __future__ import annotations
+
+from tfdebug.core.facts import UNSEEN
+from tfdebug.libraries.base import Framework
+from tfdebug.libraries.sklearn.catalog import BASE, PIPELINE, SEARCHES, TRAITS
+from tfdebug.libraries.sklearn.estimators import METHODS
+from tfdebug.libraries.sklearn.functions import FUNCTIONS
+from tfdebug.libraries.sklearn.snapshots import describe_estimator
+
+FRAMEWORK = Framework(
+    "sklearn",
+    functions=FUNCTIONS,
+    layers=dict.fromkeys([BASE, PIPELINE, *SEARCHES, *TRAITS], lambda *_, **__: UNSEEN),
+    layer_methods=METHODS,
+    layer=describe_estimator,
+)

@@ -1,0 +1,176 @@
+"""Rows for scikit-learn's functions: metrics, splits, cross-validation and made-up data."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+
+from tfdebug.core.facts import UNSEEN, Fact, Layer, Tensor
+from tfdebug.libraries.base import Op, Rule, Table
+from tfdebug.libraries.sklearn.catalog import PIPELINE
+from tfdebug.libraries.sklearn.estimators import fit, unfitted
+from tfdebug.rules.arguments import array_like
+from tfdebug.rules.arrays.linalg import require_same_length
+from tfdebug.rules.axes import computed_from, known_size
+from tfdebug.rules.data import metrics
+from tfdebug.rules.data.estimators import require_flat, require_same_samples, require_table
+from tfdebug.rules.kinds import expect
+
+_DEFAULT_TEST_SHARE = 0.25
+_DEFAULT_FOLDS = 5
+
+
+def _of_labels(op: str, *, multilabel: bool) -> Op:
+    def row(y_true: Fact, y_pred: Fact, **_: Fact) -> Fact:
+        metrics.compare_labels(array_like(y_true, "y_true"), array_like(y_pred, "y_pred"), op, multilabel=multilabel)
+        return Tensor((None, None)) if op == "confusion_matrix" else UNSEEN
+
+    return Op(row, reads_values=True)
+
+
+def _of_values(op: str) -> Rule:
+    def row(y_true: Fact, y_pred: Fact, **_: Fact) -> Fact:
+        metrics.compare_values(array_like(y_true, "y_true"), array_like(y_pred, "y_pred"), op)
+        return UNSEEN
+
+    return row
+
+
+def _roc_auc(y_true: Fact, y_score: Fact, **_: Fact) -> Fact:
+    true, scores = array_like(y_true, "y_true"), array_like(y_score, "y_score")
+    metrics.compare_scores(true, scores, "roc_auc_score", many_classes=True)
+    return UNSEEN
+
+
+def _curve(op: str) -> Op:
+    def row(y_true: Fact, y_score: Fact, **_: Fact) -> Fact:
+        metrics.compare_scores(array_like(y_true, "y_true"), array_like(y_score, "y_score"), op, many_classes=False)
+        return (Tensor((None,)),) * 3
+
+    return Op(row, reads_values=True)
+
+
+def _of_samples(op: str) -> Rule:
+    def row(first: Fact, second: Fact, /, **_: Fact) -> Fact:
+        require_same_samples([array_like(first, "first"), array_like(second, "second")], op)
+        return UNSEEN
+
+    return row
+
+
+def _of_clusters(op: str) -> Rule:
+    def row(X: Fact, labels: Fact, **_: Fact) -> Fact:
+        x, found = array_like(X, "X"), array_like(labels, "labels")
+        require_table(x, op, op)
+        require_same_samples([x, found], op)
+        require_flat(found, op, op, "label")
+        return UNSEEN
+
+    return row
+
+
+def _pairwise(op: str) -> Rule:
+    def row(X: Fact, Y: Fact = None, *, dense_output: Fact = True, squared: Fact = False) -> Tensor:
+        x, y = array_like(X, "X"), array_like(X if Y is None else Y, "Y")
+        require_table(x, op, op, y.shape[1] if y.rank == 2 else None)
+        require_table(y, op, op, x.shape[1])
+        require_same_length(op, x, 1, y, 1, "Each row of one is compared with each row of the other.")
+        return Tensor((x.shape[0], y.shape[0]))
+
+    return row
+
+
+def _train_test_split(
+    *arrays: Fact, test_size: Fact = None, train_size: Fact = None, stratify: Fact = None, **_: Fact
+) -> Fact:
+    tensors = [array_like(array, f"array {position}") for position, array in enumerate(arrays)]
+    if not tensors:
+        return UNSEEN
+    classes = [stratify.called("stratify")] if isinstance(stratify, Tensor) else []
+    require_same_samples([*tensors, *classes], "train_test_split")
+    counts = _split_counts(known_size(tensor.shape[0] for tensor in tensors), train_size, test_size)
+    parts = []
+    for array in arrays:
+        for count in counts:
+            is_array = isinstance(array, Tensor)
+            parts.append(
+                replace(array.result((count, *array.shape[1:])), labels=array.labels if array.rank == 2 else None)
+                if is_array
+                else UNSEEN
+            )
+    return parts
+
+
+def _split_counts(samples: int | None, train_size: Fact, test_size: Fact) -> tuple[int | None, int | None]:
+    if train_size is None and test_size is None:
+        test_size = _DEFAULT_TEST_SHARE
+    train, test = _share(samples, train_size, math.floor), _share(samples, test_size, math.ceil)
+    if samples is not None and train_size is None and test is not None:
+        train = samples - test
+    if samples is not None and test_size is None and train is not None:
+        test = samples - train
+    return train, test
+
+
+def _share(samples: int | None, size: Fact, rounded: Callable[[float], int]) -> int | None:
+    if isinstance(size, float) and samples is not None and 0 < size < 1:
+        return computed_from(samples, rounded(size * samples))
+    return size if isinstance(size, int) else None
+
+
+def _cross_validate(estimator: Layer, X: Fact, y: Fact = None, **_: Fact) -> Fact:
+    if y is not None:
+        require_same_samples([array_like(X, "X"), array_like(y, "y")], "cross_validate")
+    fit(estimator, X, y)
+    return UNSEEN
+
+
+def _cross_val_score(estimator: Layer, X: Fact, y: Fact = None, *, cv: Fact = None, **_: Fact) -> Tensor:
+    _cross_validate(estimator, X, y)
+    return Tensor((_DEFAULT_FOLDS if cv is None else cv if isinstance(cv, int) else None,), "float64")
+
+
+def _make_pipeline(*steps: Fact, **_: Fact) -> Layer:
+    named = [(step.kind.rpartition(".")[2].lower() if isinstance(step, Layer) else "", step) for step in steps]
+    return Layer(PIPELINE, "sklearn", {"steps": named})
+
+
+def _made_up(features: int) -> Rule:
+    def row(n_samples: int = 100, n_features: int = features, *, centers: int | None = None, **options: Fact) -> Fact:
+        if options.keys() & {"n_targets", "coef", "return_centers", "return_X_y"}:
+            return UNSEEN
+        return Tensor((n_samples, n_features), "float64"), Tensor((n_samples,))
+
+    return row
+
+
+_MULTILABEL = "accuracy_score f1_score precision_score recall_score jaccard_score classification_report hamming_loss"
+_SINGLE_LABEL = "confusion_matrix balanced_accuracy_score matthews_corrcoef"
+_REGRESSION = """
+    mean_squared_error root_mean_squared_error mean_absolute_error mean_absolute_percentage_error r2_score
+    mean_squared_log_error median_absolute_error explained_variance_score
+"""
+
+_METRICS: Table = {
+    **{name: _of_labels(name, multilabel=True) for name in _MULTILABEL.split()},
+    **{name: _of_labels(name, multilabel=False) for name in _SINGLE_LABEL.split()},
+    **{name: _of_values(name) for name in _REGRESSION.split()},
+    **{name: _curve(name) for name in ("roc_curve", "precision_recall_curve")},
+    **{name: _of_samples(name) for name in ("log_loss", "average_precision_score", "auc", "adjusted_rand_score")},
+    **{name: _of_clusters(name) for name in ("silhouette_score", "davies_bouldin_score", "calinski_harabasz_score")},
+    **{f"pairwise.{name}": _pairwise(name) for name in ("cosine_similarity", "euclidean_distances")},
+    "roc_auc_score": Op(_roc_auc, reads_values=True),
+}
+
+FUNCTIONS: Table = {
+    **{f"sklearn.metrics.{name}": row for name, row in _METRICS.items()},
+    "sklearn.model_selection.train_test_split": _train_test_split,
+    "sklearn.model_selection.cross_validate sklearn.model_selection.cross_val_predict": _cross_validate,
+    "sklearn.model_selection.cross_val_score": _cross_val_score,
+    "sklearn.pipeline.make_pipeline": _make_pipeline,
+    "sklearn.base.clone": lambda estimator, *, safe=True: replace(unfitted(expect(estimator, Layer)), identity=0),
+    "sklearn.datasets.make_blobs": _made_up(2),
+    "sklearn.datasets.make_classification": _made_up(20),
+    "sklearn.datasets.make_regression": _made_up(100),
+}
