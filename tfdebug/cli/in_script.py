@@ -14,9 +14,9 @@ from types import CodeType, ModuleType
 
 from tfdebug.cli.ending import exercises_so_far, unexplained
 from tfdebug.cli.program import NoModuleError, become
-from tfdebug.cli.results import Failure, Run, append_run
+from tfdebug.cli.results import Failure, Run, append_run, threads_journal
 from tfdebug.cli.teachers_file import load_if_assigned
-from tfdebug.cli.threads import threads_journal, watch_threads
+from tfdebug.cli.threads import watch_threads
 from tfdebug.core.report import Report
 from tfdebug.core.sources import Source, Sources
 from tfdebug.diagnose.investigation import Investigation

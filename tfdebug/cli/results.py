@@ -103,6 +103,11 @@ def append_run(journal: str, run: Run) -> None:
         file.write(pickle.dumps(run))
 
 
+def threads_journal(journal: str) -> str:
+    """A script's threads have a journal of their own, since they may end before it or after it."""
+    return f"{journal}-threads"
+
+
 def read_runs(journal: Path) -> Iterator[Run]:
     with journal.open("rb") as file:
         while True:

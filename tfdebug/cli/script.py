@@ -10,8 +10,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from tfdebug.cli.results import Failure, FileResult, read_runs
-from tfdebug.cli.threads import threads_journal
+from tfdebug.cli.results import Failure, FileResult, read_runs, threads_journal
 from tfdebug.cli.time_limit import POLL_SECONDS, TimeLimit, family, kill
 
 CAN_SEND_INTERRUPT = sys.platform != "win32"

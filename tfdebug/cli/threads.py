@@ -14,11 +14,6 @@ from tfdebug.core.sources import Sources
 from tfdebug.diagnose.investigation import Investigation
 
 
-def threads_journal(journal: str) -> str:
-    """A script's threads have a journal of their own, since they may end before it or after it."""
-    return f"{journal}-threads"
-
-
 def watch_threads(sources: Callable[[], Sources], hear: Callable[[Report, Failure | None], None]) -> None:
     """Explains each death in the thread itself, while the variables are as it left them."""
     usual_hook, process, one_at_a_time = threading.excepthook, os.getpid(), threading.Lock()
