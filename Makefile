@@ -11,7 +11,7 @@ AS_ROOT = $(if $(filter 0,$(shell id -u)),--allow-root)
 
 # Each worker loads every framework, so there are at most four. A file's tests stay together, and in their order.
 SIDE_BY_SIDE ?= --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
-QUICK_TESTS = tests/capture tests/exercises tests/magic/test_api.py tests/magic/test_cells.py tests/render tests/widgets
+QUICK_TESTS = tests/capture tests/exercises/test_checker.py tests/magic/test_api.py tests/magic/test_cells.py tests/render tests/widgets
 
 .PHONY: lab course lint lock test test-quick test-gpu test-packaging bench bench-gpu notebooks screenshots
 
