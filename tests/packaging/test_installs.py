@@ -53,7 +53,9 @@ def test_the_sdist_and_the_wheel_hold_the_whole_package_and_the_course(dist):
         in_sdist = {name.partition("/")[2] for name in sdist.getnames()}
         in_wheel = {name for name in wheel.namelist() if ".dist-info/" not in name}
     assert package | course <= in_sdist
-    assert in_wheel == package | {f"tfdebug/{name}" for name in course}
+    for_jupyterlab = f"tfdebug-{__version__}.data/data/share/jupyter/labextensions/tfdebug"
+    extension = {name.replace("tfdebug/labextension", for_jupyterlab) for name in files("tfdebug/labextension/*")}
+    assert in_wheel == package | extension | {f"tfdebug/{name}" for name in course}
     for name in ("py.typed", "ops/kernels/concat.cu", "widgets/common/picture.js", "notebooks/01_tour.ipynb"):
         assert f"tfdebug/{name}" in in_wheel
 
