@@ -28,6 +28,10 @@ def stepping(widget, turn):
     choose(widget, f"axis 0 {2 + turn}")
 
 
+def following(widget, turn):
+    choose(widget, f"element {turn}")
+
+
 def typing(description, shape):
     return lambda widget, turn: enter(widget, description, str((shape[0] + 1 + turn, *shape[1:])))
 
@@ -53,6 +57,10 @@ def cases():
             ("1,000 of (4, 3)", (4, 3), 1000),
         ):
             yield name, title, widget_of([shape] * count), typing("A", shape)
+    for title, shape in (("(4, 3)", (4, 3)), (str(IMAGES), IMAGES)):
+        yield "matmul", f"two of {title}", widgets.matmul(shape, shape), typing("A", shape)
+    for shape in ((6, 5), IMAGES):
+        yield "reshape", str(shape), widgets.reshape(shape), following
     yield "loss", "(32,) and (32, 4)", widgets.loss(), choosing_loss
     yield "loss", "a million labels, 50,000 classes", widgets.loss(million[:, 0], (10**6, 50_000)), choosing_loss
     for length in (10, 10_000):

@@ -35,6 +35,8 @@ WIDGETS = {
     "gather-out-of-range": "widgets.gather((2, 3), [[1, 2], [0, 4]])",
     "concat": "widgets.concat()",
     "add_n": "widgets.add_n()",
+    "matmul": "widgets.matmul()",
+    "reshape": "widgets.reshape((32, 28, 28, 3), (32, 3, 28, 28))",
     "loss": "widgets.loss()",
     "loss-wrong": 'widgets.loss((32,), (32, 1), "MSELoss")',
 }

@@ -103,17 +103,18 @@ class Lab:
         return nbformat.from_dict(self.page.evaluate("jupyterapp.shell.currentWidget.model.toJSON()"))
 
     @contextmanager
-    def reading(self, notebook, *, trusted):
-        """Open a saved notebook with no kernel. Yields the output area of its first cell."""
+    def reading(self, notebook, *, trusted, kernel=False):
+        """Open a saved notebook with no kernel, or a fresh one. Yields the output area of its first cell."""
         name, previous = f"saved-{secrets.token_hex(4)}.ipynb", "work.ipynb"
         nbformat.write(notebook, self.root / name)
         if trusted:
             trust = [sys.executable, "-m", "jupyter", "trust", name]
             subprocess.run(trust, cwd=self.root, env=_environment(self.root), check=True, capture_output=True)
-        self.open(name, kernel=False)
+        self.open(name, kernel=kernel)
         try:
             yield self.cell.locator(".jp-OutputArea").first
         finally:
+            self.page.evaluate(_CLOSE)
             self.open(previous, kernel=True)
             self.complaints[:] = [complaint for complaint in self.complaints if complaint != NO_KERNEL_COMPLAINT]
 

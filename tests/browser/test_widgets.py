@@ -116,3 +116,80 @@ def test_the_still_twin_shows_only_without_a_kernel(lab, trusted):
         assert twin.evaluate("image => image.decode().then(() => image.naturalWidth)") > 200
         # Only an untrusted notebook passes over the widget for its caption.
         expect(output.get_by_text("A still picture")).to_have_count(0 if trusted else 1)
+
+
+def test_matmul(lab):
+    widget = lab.show_widget("widgets.matmul()")
+    shows(widget, "must equal axis 0 of B")
+    widget.get_by_role("button", name="choose A @ B.T").click()
+    shows(widget, "A @ B.T gives (4, 5).")
+    widget.get_by_label("A", exact=True).fill("8, 4, 3")
+    shows(widget, "A @ B.T gives (8, 4, 5).")
+
+
+def test_reshape(lab):
+    widget = lab.show_widget("widgets.reshape()")
+    shows(widget, "but with the elements in other places")
+    widget.get_by_role("button", name="element 7, at [1, 2] of tensor").hover()
+    shows(widget, "Element 7 starts at [1, 2].")
+    widget.get_by_label("Reshape to").fill("-1, 4")
+    shows(widget, "2 left over")
+
+
+def test_keys_on_a_control_do_not_reach_jupyterlab(lab):
+    widget = lab.show_widget("widgets.loss()")
+    widget.get_by_label("Loss", exact=True).focus()
+    lab.page.keyboard.press("m")
+    expect(widget.get_by_label("Loss", exact=True)).to_have_value(re.compile("^mean_"))
+    for focused in (widget.get_by_role("button").first, widget.locator("svg [tabindex='0']")):
+        focused.press("m")
+    assert [cell.cell_type for cell in lab.saved().cells] == ["code"]
+
+
+@pytest.mark.parametrize(
+    ("source", "button", "then"),
+    [
+        ("widgets.loss()", "Make the target one-hot", "Keras accepts this pair."),
+        ("widgets.concat([(1, 2), (3, 2), (5, 2)])", "Remove", "They join into (4, 2)."),
+        ("widgets.concat([(1, 2), (3, 2)])", "Add a tensor", "They join into (7, 2)."),
+    ],
+)
+def test_the_focus_stays_in_the_widget_after_a_button(lab, source, button, then):
+    widget = lab.show_widget(source)
+    widget.get_by_role("button", name=button).last.press("Enter")
+    shows(widget, then)
+    expect(widget.locator(":focus")).to_be_visible()
+
+
+def test_in_a_narrow_window_text_keeps_its_size_and_messages_are_in_sight(lab):
+    usual = lab.page.viewport_size
+    lab.page.set_viewport_size({"width": 420, "height": 900})
+    try:
+        for name in widgets.__all__:
+            widget = lab.show_widget(f"widgets.{name}()")
+            assert widget.locator("svg").evaluate("svg => svg.getScreenCTM().a") == 1, name
+        widget = lab.show_widget("widgets.loss()")
+        widget.get_by_label("Target shape").fill("oops")
+        for text in (widget.get_by_role("alert"), widget.locator("svg text", has_text="looks like")):
+            expect(text).to_be_in_viewport(ratio=0.99)
+    finally:
+        lab.page.set_viewport_size(usual)
+
+
+def test_without_its_kernel_a_widget_gives_way_to_its_still_picture(lab):
+    source = "from tfdebug import widgets\nwidgets.concat([(2, 3), (2, 4)], 1)"
+    with lab.notebook(source) as cells:
+        cells.run(0)
+        live, still = cells[0].locator(".tfdebug-widget"), cells[0].locator(".tfdebug-twin")
+        expect(live.locator("svg")).to_be_visible()
+        expect(still).to_be_hidden()
+        saved = lab.saved()
+        lab.page.evaluate("async () => { await jupyterapp.shell.currentWidget.sessionContext.restartKernel() }")
+        expect(still).to_be_visible()
+        expect(live).to_be_hidden()
+
+    lab.show_widget(source)  # the same picture, live in another notebook
+    with lab.reading(saved, trusted=True, kernel=True) as output:
+        expect(output.get_by_text("model not found")).to_be_attached()
+        expect(output.get_by_text("model not found")).to_be_hidden()
+        expect(output.locator(".tfdebug-twin img")).to_be_visible()

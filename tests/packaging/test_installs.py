@@ -16,7 +16,7 @@ from tfdebug import __version__
 
 REPOSITORY = Path(__file__).parents[2]
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
-WIDGETS = ["gather", "concat", "add_n", "loss", "flow"]
+WIDGETS = ["gather", "concat", "add_n", "loss", "flow", "matmul", "reshape"]
 SETUP = "%load_ext tfdebug\nimport numpy as np, tfdebug\nfrom tfdebug import widgets"
 SOUND = "assert tfdebug.last_report().internal_errors == [], tfdebug.last_report().internal_errors"
 

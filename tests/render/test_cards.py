@@ -130,11 +130,13 @@ def test_a_warning_says_so_in_words():
         ({"op": "stack"}, "3, Concat and stack"),
         ({"op": "embedding", "kind": Kind.INDEX_OUT_OF_RANGE}, "4, gather_nd and strides"),
         ({"op": "cross_entropy", "violation": LossMisfit("CrossEntropyLoss", None, None, 3)}, "5, Losses and targets"),
-        ({"op": "fit"}, "6, Debugging a Keras classifier"),
+        ({"op": "fit", "library": "keras"}, "6, Debugging a Keras classifier"),
         (
-            {"op": "linear", "operands": [Operand("w", (2,), role="weight", device="cpu")]},
+            {"op": "linear", "operands": [Operand("w", (2,), role="weight")], "library": "torch"},
             "7, Debugging PyTorch models",
         ),
+        ({"op": "fit", "library": "sklearn"}, "2, Shapes and broadcasting"),
+        ({"op": "conv", "library": "jax"}, "2, Shapes and broadcasting"),
         ({"op": "subtract", "kind": Kind.SILENT_BROADCAST, "severity": "warning"}, "8, Bugs that raise nothing"),
         ({"kind": Kind.DEVICE_MISMATCH}, "9, On a GPU"),
     ],
@@ -144,9 +146,9 @@ def test_the_footer_names_the_lesson(changes, lesson):
 
 
 def test_explore_is_offered_only_where_there_is_something_to_open():
-    matmul = skip_connection(op="matmul")
-    assert "explore" not in report_text(Report([matmul]))
-    assert "explore" in report_text(traced([step(0, "a @ b")], [matmul]))
+    conv = skip_connection(op="conv")
+    assert "explore" not in report_text(Report([conv]))
+    assert "explore" in report_text(traced([step(0, "conv(x)")], [conv]))
 
 
 def test_the_limits_of_a_report_are_shown():

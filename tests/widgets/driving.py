@@ -9,7 +9,9 @@ SVG = "{http://www.w3.org/2000/svg}"
 
 def controls(widget, kind=ipywidgets.Widget):
     for child in getattr(widget, "children", ()):
-        if isinstance(child, kind) and child.layout.display != "none":
+        if child.layout.display == "none":
+            continue
+        if isinstance(child, kind):
             yield child
         yield from controls(child, kind)
 
@@ -23,8 +25,11 @@ def enter(widget, description, value, nth=0):
 
 
 def press(widget, description, nth=0):
-    # `click` would log a handler's exception, and not raise it.
-    button = control(widget, description, nth)
+    click(control(widget, description, nth))
+
+
+def click(button):
+    # `button.click` would log a handler's exception, and not raise it.
     for handler in button._click_handlers.callbacks:
         handler(button)
 

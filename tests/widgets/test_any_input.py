@@ -35,6 +35,8 @@ OPENERS = {
     ),
     "add_n": lambda rng, base: widgets.add_n([similar(rng, base) for _ in range(rng.randint(1, 8))]),
     "loss": lambda rng, base: widgets.loss(similar(rng, base), base, rng.choice(LOSS_NAMES)),
+    "matmul": lambda rng, base: widgets.matmul(base, similar(rng, base[::-1])),
+    "reshape": lambda rng, base: widgets.reshape(base, rng.choice([None, (-1,), similar(rng, base[::-1])])),
     "flow": lambda rng, base: widgets.flow(),
 }
 

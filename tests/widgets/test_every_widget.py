@@ -74,7 +74,8 @@ def test_users_text_stays_text_in_the_picture_the_twin_and_the_figure():
     assert any(HOSTILE_AS_SHOWN in text for text in texts(widget))
     twin = outputs(widget)[1]
     assert [(tag, set(attributes)) for tag, attributes in Page(twin["text/html"]).tags] == [
-        ("div", {"class"}),
+        ("div", {"class", "style"}),
+        ("style", set()),
         ("img", {"alt", "style", "src"}),
     ]
     assert twin["text/plain"].isprintable()
@@ -127,3 +128,12 @@ def test_ipywidgets_and_matplotlib_load_only_when_needed():
         "widgets.gather(); assert 'matplotlib' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@EVERY
+def test_in_a_narrow_window_sentences_wrap_and_nothing_shrinks(name):
+    widget = getattr(widgets, name)()
+    wide = said(widget), int(picture(widget).get("height"))
+    widget._receive({"room": 300})
+    assert said(widget) == wide[0]
+    assert int(picture(widget).get("height")) > wide[1]

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 from IPython.core.error import UsageError
@@ -52,16 +54,18 @@ def test_the_matching_widget_opens_on_the_same_fault(call, name, words):
     assert words in said(widget)
 
 
-def test_an_operator_opens_on_what_broadcasting_does():
-    finding = skip_connection(op="subtract", operands=[Operand("a", (5, 1)), Operand("b", (5,))])
-    assert said(widget_for(Report([finding]))).startswith("Adding with + raises nothing, and gives (5, 5).")
-
-
-def test_any_other_finding_opens_the_flow_if_there_is_one():
-    matmul = skip_connection(op="matmul")
-    assert repr(widget_for(traced([step(0, "a @ b")], [matmul]))) == "<tfdebug.widgets.flow>"
+def test_any_other_finding_opens_on_its_step_of_the_flow():
+    conv = skip_connection(op="conv")
+    failing = step(17, "conv(x)", failed=True)
+    for report, steps in ((traced([step(0, "f(x)"), failing], [conv]), 2), (Report([conv]), 1)):
+        assert re.match(rf"Step {steps} of {steps}, line 19: .* skip and up differ on axis 3", said(widget_for(report)))
     with pytest.raises(UsageError, match="No widget suits"):
-        widget_for(Report([matmul]))
+        widget_for(Report())
+
+
+def test_a_widget_that_would_not_say_what_the_card_says_stays_shut():
+    fitting = skip_connection(operands=[Operand("skip", (2, 3)), Operand("up", (2, 3))])
+    assert repr(widget_for(Report([fitting]))) == "<tfdebug.widgets.flow>"
 
 
 def test_a_name_that_is_not_plain_never_becomes_a_controls_description():

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from tests.render.samples import skip_connection, step, traced
@@ -61,3 +63,26 @@ def test_with_no_report_it_shows_the_last_one_or_else_an_example(monkeypatch):
 def test_a_report_without_steps_is_refused():
     with pytest.raises(ValueError, match="%%tfcheck"):
         widgets.flow(Report())
+
+
+def test_the_example_says_that_it_is_one(monkeypatch):
+    monkeypatch.setattr(latest, "get", lambda: Report([skip_connection()]))
+    assert said(widgets.flow()).startswith("This is an example, and not your code.")
+
+
+@pytest.mark.parametrize(
+    ("code", "size", "parents", "birth_lines"),
+    [
+        ("a = np.ones((2, 3))\nb = np.ones((2, 9))\nc = np.concatenate([a, b], axis=1)", 12, ["3", "9"], {"2", "3"}),
+        ("a = np.ones((2, 4, 8, 7))\nb = a * 2\nc = b.reshape(2, -1)", 224, ["4", "8", "7"], {"2"}),
+    ],
+)
+def test_a_computed_size_names_its_line_and_all_its_parents(notebook, code, size, parents, birth_lines):
+    notebook.check(f"import numpy as np; {code}")
+    widget = widgets.flow()
+    target = next(each for each in picture(widget).iter() if each.get("aria-label", "").endswith(f"of size {size}"))
+    choose(widget, target.get("data-action"))
+    computed = re.search(r"was computed from (.*) on line 4: c = ", said(widget))[1]
+    assert re.findall(r"\((\d+)\)", computed) == parents
+    assert set(re.findall(r"born on line (\d)", said(widget))) == birth_lines
+    assert lit_edges(widget) == 2

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import torch
 
 from tests.widgets.driving import actions, choose, control, enter, problems, said, svg, texts
 from tfdebug import widgets
@@ -112,3 +113,52 @@ def test_the_first_bad_index_of_many_is_chosen():
 )
 def test_unusual_operands_are_explained(tensor, indices, words):
     assert words in said(widgets.gather(tensor, indices))
+
+
+@pytest.mark.parametrize(
+    ("first", "step"), [(1000, 1), (1000, 0.25), (1e9, 1), (0.5, 0.001), (-70000, 3), (1e-6, 1e-6)]
+)
+def test_values_that_are_close_together_read_differently(first, step):
+    values = first + step * np.arange(12.0)
+    widget = widgets.gather(values.reshape(3, 4), [[0, 0]])
+    shown = []
+    for offset in range(12):
+        choose(widget, f"cell {offset}")
+        words = texts(widget, bold=True)
+        shown.append(float(words[1]))
+    assert shown == pytest.approx(values, abs=step / 2, rel=0)
+
+
+@pytest.mark.parametrize(
+    ("name", "there", "back"), [("Source shape", "5, 5", "2, 3"), ("batch_dims", 1, 0), ("Index depth", 1, 2)]
+)
+def test_changing_a_control_and_changing_it_back_loses_nothing(name, there, back):
+    widget = widgets.gather(np.arange(70, 76).reshape(3, 2).T, [[1, 2], [0, 1], [1, 1]])
+    before = svg(widget)
+    enter(widget, name, there)
+    assert svg(widget) != before
+    enter(widget, name, back)
+    assert svg(widget) == before
+
+
+@pytest.mark.parametrize(
+    "view",
+    [
+        lambda base: base.T,
+        lambda base: base[::2, 1:3],
+        lambda base: base[::-1],
+        lambda base: np.broadcast_to(base[0], (3, 4)),
+        lambda base: torch.from_numpy(base).t(),
+    ],
+)
+def test_a_view_shows_its_real_strides_and_its_real_memory(view):
+    tensor = view(np.arange(100, 112).reshape(3, 4))
+    array = np.asarray(tensor)
+    widget = widgets.gather(tensor, [[1, 1]])
+    # The base holds 100 plus each element's own offset.
+    assert said(widget) == f"[1, 1] reads 1 element from offset {array[1, 1] - array.min()}."
+    words = texts(widget)
+    title = next(place for place, word in enumerate(words) if "in memory" in word)
+    assert str(tuple(stride // array.itemsize for stride in array.strides)) in words[title]
+    strip = [int(word) for word in words[title + 1 : words.index("(")] if len(word) == 3]
+    assert strip == np.unique(array).tolist()

@@ -115,3 +115,40 @@ def test_a_misspelt_loss_gets_the_nearest_and_an_own_loss_is_not_guessed_at():
         widgets.loss(loss="mean_sqared_error")
     with pytest.raises(ValueError, match="only a built-in loss"):
         widgets.loss(loss=lambda target, output: 0)
+
+
+@pytest.mark.parametrize(("labels", "bad"), [([1, 4, 2, 3], 4), ([1, 0, 2, 9], 9), ([0, -1, 2, 3], -1)])
+def test_a_label_with_no_column_is_not_made_one_hot(labels, bad):
+    widget = widgets.loss(np.array(labels), (4, 4), "categorical_crossentropy")
+    assert f"label {bad} has no column" in said(widget)
+    assert "Make the target one-hot" not in ways(widget)
+    assert "As this loss wants it" not in texts(widget)
+    if bad > 0:
+        press(widget, f"Give the output {bad + 1} units")
+        press(widget, "Make the target one-hot")
+        assert "accepts this pair. " in said(widget)
+        assert [row.count("1") for row in rows(widget, "The target as given")] == [1, 1, 1]
+
+
+def test_a_framework_without_the_loss_says_so_and_the_choice_is_kept():
+    widget = widgets.loss((32, 4), (32, 4), "categorical_crossentropy")
+    enter(widget, "from_logits", True)
+    enter(widget, "Framework", "torch")
+    assert said(widget).startswith("PyTorch has no categorical_crossentropy, so this shows its CrossEntropyLoss.")
+    enter(widget, "Framework", "tfjs")
+    assert said(widget).startswith("TensorFlow.js has no from_logits")
+    enter(widget, "Framework", "keras")
+    assert (control(widget, "Loss").value, control(widget, "from_logits").value) == ("categorical_crossentropy", True)
+    assert said(widget).startswith("Keras accepts")
+
+
+def test_raw_scores_are_refused_where_pytorch_refuses_them():
+    with pytest.raises(RuntimeError, match="between 0 and 1"):
+        torch.nn.BCELoss()(torch.tensor([-1.0, 2.0]), torch.ones(2))
+    widget = widgets.loss((2,), (2,), "BCELoss")
+    enter(widget, "is", "linear")
+    assert said(widget).startswith("PyTorch rejects this pair.")
+
+
+def test_example_values_are_not_called_the_users():
+    assert "The target as given" not in texts(widgets.loss((32,), (32, 4), "categorical_crossentropy"))

@@ -2,7 +2,7 @@ import ipywidgets
 import numpy as np
 import pytest
 
-from tests.widgets.driving import SVG, controls, enter, picture, press, said, texts
+from tests.widgets.driving import SVG, click, control, controls, enter, picture, press, problems, said, texts
 from tfdebug import widgets
 from tfdebug.render.palette import FAULT, series
 
@@ -90,3 +90,30 @@ def test_add_n_minds_dtypes():
     assert f"NumPy converts them all to {np.result_type('float32', 'int32')}" in said(widget)
     enter(widget, "dtype", "float32", nth=1)
     assert said(widget).startswith("add_n gives (3,) float32.")
+
+
+@pytest.mark.parametrize(("open_on", "usual", "odd"), [(widgets.add_n, (3, 4), (3, 1)), (widgets.concat, (3, 4), (3,))])
+def test_the_odd_ones_are_judged_among_all_and_not_among_those_drawn(open_on, usual, odd):
+    words = texts(open_on([usual] * 3 + [odd] * 4 + [usual] * 3))
+    marked = [words[place - 3 : place] for place, word in enumerate(words) if word == "✗ odd one out"]
+    assert len(marked) == 4
+    assert all(str(odd) in captions for captions in marked)
+
+
+def test_a_second_click_on_a_row_that_has_gone_does_nothing():
+    widget = widgets.concat([(1, 2), (3, 2), (5, 2)])
+    last = control(widget, "Remove", 2)
+    for _ in range(2):
+        click(last)
+    assert said(widget).startswith("They join into (4, 2).")
+
+
+def test_a_row_that_is_used_again_forgets_what_was_mistyped_in_it():
+    widget = widgets.add_n([(2, 2), np.ones((2, 2), "int32"), np.ones((2, 2), "float32")])
+    enter(widget, "B", "oops")
+    press(widget, "Remove", 1)
+    assert (control(widget, "C").value, control(widget, "dtype", 1).value, problems(widget)) == (
+        "(2, 2)",
+        "float32",
+        [],
+    )

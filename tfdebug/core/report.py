@@ -135,6 +135,8 @@ class Finding:
     fixes: list[Fix] = field(default_factory=list)
     violation: Violation | None = field(default=None, repr=False)
     """What is wrong, in numbers. Change it with `restate`. It is not a key of the report's JSON."""
+    library: str | None = field(default=None, repr=False, compare=False)
+    """The library whose call this is about, where a rule of its adapter found it. It is not a key either."""
 
     def __post_init__(self) -> None:
         if self.violation is not None:
@@ -203,5 +205,5 @@ class Report:
         """The report as JSON data."""
         data: dict[str, Any] = json.loads(json.dumps(asdict(self)))
         for finding in data["findings"]:
-            del finding["violation"]
+            del finding["violation"], finding["library"]
         return data

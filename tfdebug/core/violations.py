@@ -5,8 +5,11 @@ Every field is a plain value, so a violation holds nothing of a trace. Operands 
 
 from __future__ import annotations
 
-from dataclasses import MISSING, dataclass, fields
+from dataclasses import MISSING, dataclass, field, fields
 from typing import Any, Literal, NamedTuple
+
+_FOR_WIDGETS = {"in_details": False}
+"""Marks a field that only lets a widget show the user's own case."""
 
 
 @dataclass(frozen=True)
@@ -16,6 +19,8 @@ class Violation:
         details: dict[str, Any] = {}
         for each in fields(self):
             value = getattr(self, each.name)
+            if each.metadata == _FOR_WIDGETS:
+                continue
             if isinstance(value, Violation):
                 details |= value.details()
             elif isinstance(value, TrailingAxes | Repeat):
@@ -44,6 +49,11 @@ class OutOfRange(Violation):
     """Its position among the indices."""
     outcome: str | None = None
     """What the library does with it, such as `raises` or `clamps`."""
+    dialect: str | None = field(default=None, compare=False, metadata=_FOR_WIDGETS)
+    from_end: bool | None = field(default=None, compare=False, metadata=_FOR_WIDGETS)
+    """Whether this op takes -1 for the last entry."""
+    coordinates: tuple[int | None, ...] | None = field(default=None, compare=False, metadata=_FOR_WIDGETS)
+    """The whole index in square brackets, with `None` for an axis on which it has no single position."""
 
 
 @dataclass(frozen=True)
@@ -60,12 +70,18 @@ class WrongAxis(Violation):
     axis: int
     parts: int | None = None
     """How many equal parts it was to be cut into."""
+    joined: tuple[tuple[str, tuple[int | None, ...]], ...] | None = field(
+        default=None, compare=False, metadata=_FOR_WIDGETS
+    )
+    """The names and shapes of the tensors that were to be joined on it."""
 
 
 @dataclass(frozen=True)
 class WrongRank(Violation):
     rank: int
     """The number of axes that the index, order or pattern names."""
+    coordinates: tuple[int | None, ...] | None = field(default=None, compare=False, metadata=_FOR_WIDGETS)
+    """As for `OutOfRange`."""
 
 
 @dataclass(frozen=True)
@@ -140,6 +156,26 @@ Conversion = Literal["one_hot", "argmax", "squeeze", "add_axis", "cast", "move_c
 
 
 @dataclass(frozen=True)
+class LossSetup:
+    """How a loss was called."""
+
+    loss: str
+    """Its key in the catalogue."""
+    dialect: str
+    backend: str
+    from_logits: bool
+    axis: int | None
+    ignored: int | None
+    is_object: bool
+    activation: tuple[str, int | None] | None
+    """What last shaped the prediction, and along which axis."""
+    labels: tuple[float, ...] = ()
+    """Some of the target's values, its extremes among them, if they were read."""
+    first_rows: tuple[tuple[float, ...], ...] = ()
+    """The target's first rows along the class axis, if they were read and are short."""
+
+
+@dataclass(frozen=True)
 class LossMisfit(Violation):
     loss: str
     fitting_loss: str | None
@@ -149,6 +185,7 @@ class LossMisfit(Violation):
     axis: int | None = None
     """The axis to squeeze or to add."""
     cause: OutOfRange | WrongDtype | WrongActivation | WrongLayout | None = None
+    setup: LossSetup | None = field(default=None, compare=False, metadata=_FOR_WIDGETS)
 
 
 @dataclass(frozen=True)

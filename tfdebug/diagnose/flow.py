@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from tfdebug.core.facts import Fact, Layer, Tensor
 from tfdebug.core.limits import MOST_STEPS
 from tfdebug.core.report import Axis, Operand, Step
-from tfdebug.diagnose.walks import arguments, assigned_name, axis_parent, callee_name, maker
+from tfdebug.diagnose.walks import arguments, assigned_name, axis_parent, axis_parents, callee_name, maker
 from tfdebug.infer.evaluator import named
 from tfdebug.infer.graph import Link, Node, Scope, Trace
 from tfdebug.infer.semantics import with_name
@@ -67,8 +67,8 @@ class Axes:
         assert birth
         key = birth.site, int(size), next((i for i, held in enumerate(sizes_in(birth.fact)) if held is size), 0)
         if key not in self._by_birth:
-            source = axis_parent(size)
-            parents = [] if source is None or depth > 32 else [self._axis(source, position, step, depth + 1).id]
+            sources = [] if depth > 32 else axis_parents(size)
+            parents = list(dict.fromkeys(self._axis(source, position, step, depth + 1).id for source in sources))
             label = self._variable(birth) or next(self._letters)
             self._by_birth[key] = Axis(len(self._by_birth), label, self._trace.location(birth), step, parents)
         return self._by_birth[key]

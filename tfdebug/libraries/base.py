@@ -9,7 +9,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from tfdebug.core.errors import NoVerdict
+from tfdebug.core.errors import NoVerdict, ShapeError
 from tfdebug.core.facts import UNSEEN, Fact, Layer, Tensor
 from tfdebug.core.report import Finding
 from tfdebug.rules.kinds import bind
@@ -34,6 +34,8 @@ class Op:
     """The rule returns the layer or tensor as the call leaves it, as for `compile`, in place of the call's result."""
     leaves_receiver: Op | None = None
     """For a call that has a result and changes its object too: the row that gives the object, from the same facts."""
+    library: str | None = None
+    """Filled in by the registry."""
 
     def apply(self, args: Sequence[Fact], kwargs: Mapping[str, Fact]) -> Fact:
         """The result's fact, or `UNSEEN` where the row abstains. Any exception but a `ShapeError` is a bug."""
@@ -41,6 +43,9 @@ class Op:
             return _well_formed(bind(self.rule, args, kwargs))
         except NoVerdict:
             return UNSEEN
+        except ShapeError as error:
+            error.finding.library = self.library or error.finding.library
+            raise
 
 
 def _well_formed(result: Fact) -> Fact:

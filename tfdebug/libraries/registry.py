@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import importlib
 import sys
-from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from types import ModuleType
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from tfdebug.core.silence import no_warnings
@@ -61,7 +61,11 @@ def adapter(name: str) -> Framework:
 def rows(framework: str, table: TableName) -> dict[str, Op]:
     """One table of one framework, with a row for each name."""
     written: Table = getattr(adapter(framework), table)
-    return {name: row if isinstance(row, Op) else Op(row) for key, row in written.items() for name in key.split()}
+    found: dict[str, Op] = {}
+    for key, row in written.items():
+        op = replace(row if isinstance(row, Op) else Op(row), library=adapter(framework).name)
+        found |= dict.fromkeys(key.split(), op)
+    return found
 
 
 def index() -> Index:

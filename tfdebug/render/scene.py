@@ -16,6 +16,7 @@ Point = tuple[float, float]
 FONT_SIZE = 14
 LINE_HEIGHT = 21
 MARGIN = 10
+USUAL_ROOM = 860
 _HATCH_GAP = 8
 _ROW_HEIGHT = 28
 
@@ -76,6 +77,8 @@ class Scene:
     targets: list[Target] = field(default_factory=list)
     description: str = ""
     """What the picture says, for a reader who cannot see it."""
+    room: float = USUAL_ROOM
+    """The width that is in view. Whatever can wrap does so within it."""
     right: float = 0
     bottom: float = 0
 
@@ -127,8 +130,9 @@ class Scene:
     def paragraph(self, x: float, y: float, width: float, text: str, *, bold: bool = False) -> float:
         """Wrapped text in which `backticks` mark code. Returns the `y` below it."""
         line: Line = []
+        longest = max(int(width // text_width("m")), 1)
         for span in prose(text):
-            for word in re.findall(r"\S{1,60}\s*|\s+", span.text):
+            for word in re.findall(rf"\S{{1,{longest}}}\s*|\s+", span.text):
                 overflows = _line_width([*line, Span(word.rstrip(), span.style)], bold=bold) > width
                 if line and overflows and word.strip(" .,:;)"):
                     self.text(x, y + LINE_HEIGHT / 2, line, bold=bold)

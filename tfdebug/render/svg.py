@@ -15,13 +15,13 @@ _SANS = "font-family:system-ui,Helvetica,Arial,sans-serif"
 
 def live_svg(scene: Scene) -> str:
     attributes = f"role='group' aria-label='{escape(scene.description)}'"
-    return _svg(scene, attributes, "max-width:100%;height:auto", "".join(map(_target, scene.targets)))
+    return _svg(scene, attributes, "max-width:none", "".join(map(_target, scene.targets)))
 
 
 def still_image(scene: Scene) -> str:
     """An `<img>` on its own white ground. An untrusted notebook keeps that, and strips an inline `<svg>`."""
     source = quote(_svg(scene, "", f"color:{INK};background:white", ""), safe=" '=:/;,()")
-    return f'<img alt="{escape(scene.description)}" style="max-width:100%" src="data:image/svg+xml,{source}">'
+    return f'<img alt="{escape(scene.description)}" style="max-width:none" src="data:image/svg+xml,{source}">'
 
 
 def _svg(scene: Scene, attributes: str, style: str, targets: str) -> str:

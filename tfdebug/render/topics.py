@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import Literal, NamedTuple
 
 from tfdebug.core.report import Finding, Kind
-from tfdebug.core.violations import LossMisfit
+from tfdebug.core.violations import LossMisfit, WrongElementCount, WrongRank
 
-WidgetName = Literal["gather", "concat", "add_n", "loss"]
+WidgetName = Literal["gather", "concat", "add_n", "loss", "matmul", "reshape", "operator"]
 
 
 class Lesson(NamedTuple):
@@ -28,10 +28,22 @@ LESSONS = {
 
 _JOINS = {"concat", "stack", "vstack", "hstack", "dstack", "column_stack"}
 _LOOKUPS = {"gather_nd", "gather", "take", "embedding", "index", "scatter", "one_hot"}
-_SUMS = {"add_n", "add", "subtract", "multiply", "divide"}
-_KERAS_CALLS = {"fit", "evaluate", "predict", "load_weights", "dense", "model"}
-_TORCH_CALLS = {"load_state_dict", "collate"}
-_MODEL_PARTS = {"linear", "conv", "pool", "attention", "batch_norm", "layer_norm"}
+_PRODUCTS = {"matmul", "dot", "mm", "bmm", "mv"}
+_MODEL_PARTS = {"linear", "conv", "pool", "attention", "batch_norm", "layer_norm", "load_state_dict", "collate"}
+
+OPERATOR_SIGNS = {
+    "add": "+",
+    "subtract": "-",
+    "multiply": "*",
+    "divide": "/",
+    "floor_divide": "//",
+    "remainder": "%",
+    "power": "**",
+    "and": "&",
+    "or": "|",
+    "xor": "^",
+    "compare": "vs",
+}
 
 
 def lesson_for(finding: Finding) -> int:
@@ -45,31 +57,34 @@ def lesson_for(finding: Finding) -> int:
         return 5
     if finding.op in _JOINS:
         return 3
-    if finding.op in _KERAS_CALLS:
+    # Only these two libraries have a lesson on their models.
+    if finding.library == "keras" and finding.op not in OPERATOR_SIGNS:
         return 6
-    if finding.op in _TORCH_CALLS:
+    holds_weights = any(operand.role in ("weight", "state") for operand in finding.operands)
+    if finding.library == "torch" and (finding.op in _MODEL_PARTS or holds_weights):
         return 7
-    if finding.op in _MODEL_PARTS or any(operand.role in ("weight", "state") for operand in finding.operands):
-        # Of the frameworks with layers, only PyTorch reports a device in this spelling.
-        devices = [operand.device or "" for operand in finding.operands]
-        if any(device == "cpu" or device.startswith(("cuda", "mps", "meta")) for device in devices):
-            return 7
-        # A layer's weight is named after the layer. A bare kernel, as in JAX, has no layer.
-        if any(each.role == "expected" or (each.role == "weight" and "." in each.name) for each in finding.operands):
-            return 6
     return 2
 
 
 def widget_for_finding(finding: Finding) -> WidgetName | None:
     """The widget that can be filled from this finding alone, if any."""
-    operands = finding.operands
-    if len(operands) < 2 or finding.kind is Kind.DEVICE_MISMATCH or any(each.shape is None for each in operands):
+    operands, kind = finding.operands, finding.kind
+    if not operands or kind is Kind.DEVICE_MISMATCH or any(each.shape is None for each in operands):
         return None
     roles = {operand.role for operand in operands}
     if finding.violated(LossMisfit) and {"target", "prediction"} <= roles:
         return "loss"
-    if {"source", "indices"} <= roles and finding.kind in (Kind.INDEX_OUT_OF_RANGE, Kind.INDEX_DEPTH):
+    is_lookup = {"source", "indices"} <= roles or ("source" in roles and finding.violated(WrongRank))
+    if is_lookup and kind in (Kind.INDEX_OUT_OF_RANGE, Kind.INDEX_DEPTH):
         return "gather"
-    if finding.op == "concat" and finding.kind in (Kind.DIM_MISMATCH, Kind.RANK_MISMATCH, Kind.AXIS_OUT_OF_RANGE):
+    if finding.op == "concat" and kind in (Kind.DIM_MISMATCH, Kind.RANK_MISMATCH, Kind.AXIS_OUT_OF_RANGE):
         return "concat"
-    return "add_n" if finding.op in _SUMS or finding.kind is Kind.SILENT_BROADCAST else None
+    if finding.violated(WrongElementCount) and {"input", "expected"} <= roles:
+        return "reshape"
+    if len(operands) < 2:
+        return None
+    if finding.op in _PRODUCTS and len(operands) == 2 and kind in (Kind.DIM_MISMATCH, Kind.RANK_MISMATCH):
+        return "matmul"
+    if finding.op == "add_n":
+        return "add_n"
+    return "operator" if finding.op in OPERATOR_SIGNS else None

@@ -37,6 +37,7 @@ def explain(
     for stop in stops:
         for framework in registry.index().frameworks:
             if finding := framework.from_frame(stop.frame, error):
+                finding.library = framework.name
                 return written, _in_the_users_terms(finding, written) if written else finding
     if isinstance(error, ShapeError):
         return written, error.finding

@@ -203,7 +203,17 @@ def _check(
             notes,
             [_advice(source, size, low, high, bounds, dialect)],
             violation=OutOfRange(
-                value, low, high, int(axis), size, tuple(index), int(first_axis), tuple(where), str(lookup.outcome)
+                value,
+                low,
+                high,
+                int(axis),
+                size,
+                tuple(index),
+                int(first_axis),
+                tuple(where),
+                str(lookup.outcome),
+                str(dialect),
+                bounds.from_end,
             ),
         )
     )

@@ -74,7 +74,13 @@ def joined_shape(parts: Sequence[Tensor], axis: int, dialect: Dialect, *, negati
     same_rank(parts, "concat", axis)
     if parts[0].rank == 0:
         raise ShapeError(_only_numbers(parts, axis))
-    axis = normalize_axis(axis, item(parts, 0), "concat", negative=negative)
+    try:
+        axis = normalize_axis(axis, item(parts, 0), "concat", negative=negative)
+    except ShapeError as error:
+        if wrong := error.finding.violated(WrongAxis):
+            joined = tuple((item(parts, place).name, part.shape) for place, part in enumerate(parts))
+            error.finding.restate(replace(wrong, joined=joined))
+        raise
     if finding := size_clash(parts, "concat", axis):
         raise ShapeError(_explain_clash(finding, axis))
     sizes = [size for part in parts if (size := part.shape[axis]) is not None]

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from tfdebug.core.errors import NoVerdict, ShapeError
 from tfdebug.core.facts import Fact, Tensor, as_tensor
 from tfdebug.core.report import Finding, Kind, Shape
-from tfdebug.core.violations import WrongRank
+from tfdebug.core.violations import OutOfRange, WrongRank
 from tfdebug.rules import dtypes
 from tfdebug.rules.arguments import followed_by, literal, operand, reject_float, with_axes_moved
 from tfdebug.rules.arrays.bounds import INDEXING, JAX_UPDATE, Bounds, check_index_dtype, check_indices
@@ -189,8 +189,17 @@ def _too_many(op: str, source: Tensor, used: int, items: Sequence[Fact]) -> Find
         [source.operand(role="source"), *(mask.operand(role="mask") for mask in masks)],
         notes=[f"The mask `{mask.name}` covers {mask.rank} axes." for mask in masks[:1]],
         advice=[advice],
-        violation=WrongRank(used),
+        violation=WrongRank(used, _written_integers(items)),
     )
+
+
+def _written_integers(items: Sequence[Fact]) -> tuple[int | None, ...]:
+    """For each axis that the index uses, the integer that stands there, if one does."""
+    integers: list[int | None] = []
+    for item in items:
+        is_integer = isinstance(item, Tensor) and not item.rank and item.values is not None
+        integers += [int(item.values) if is_integer else None] * _axes_used(item)
+    return tuple(integers)
 
 
 def _mask_positions(op: str, source: Tensor, mask: Tensor, first_axis: int) -> Tensor:
@@ -233,10 +242,25 @@ def _check_bounds(
     skips_empty_slot = dialect is Dialect.TORCH and op == "assign" and 0 in selection.sizes
     nothing_picked = skips_empty_slot or any(0 in array.shape for array in selection.arrays)
     for axis, indices in selection.picks:
-        if indices.rank and not nothing_picked:
-            check_indices(source, indices, axis, op, dialect, bounds)
-        elif not indices.rank:
-            _check_integer(op, source, indices, axis, dialect, bounds)
+        try:
+            if indices.rank and not nothing_picked:
+                check_indices(source, indices, axis, op, dialect, bounds)
+            elif not indices.rank:
+                _check_integer(op, source, indices, axis, dialect, bounds)
+        except ShapeError as error:
+            if outside := error.finding.violated(OutOfRange):
+                coordinates = _coordinates(selection, indices.shape, outside.where or ())
+                error.finding.restate(replace(outside, coordinates=coordinates))
+            raise
+
+
+def _coordinates(selection: _Selection, shape: Shape, where: tuple[int, ...]) -> tuple[int | None, ...]:
+    """What the index holds for each axis, at one position of its arrays of this shape."""
+    known = {}
+    for axis, indices in selection.picks:
+        if indices.values is not None and indices.shape in ((), shape):
+            known[axis] = int(indices.values[where if indices.rank else ()])
+    return tuple(known.get(axis) for axis in range(max(known) + 1))
 
 
 def _check_integer(op: str, source: Tensor, index: Tensor, axis: int, dialect: Dialect, bounds: Bounds | None) -> None:

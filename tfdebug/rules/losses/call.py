@@ -3,14 +3,29 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from tfdebug.core.errors import ShapeError
 from tfdebug.core.facts import Tensor
 from tfdebug.core.report import Finding, Kind, Role, Severity, Shape
-from tfdebug.core.violations import Conversion, LossMisfit, OutOfRange, WrongActivation, WrongDtype, WrongLayout
+from tfdebug.core.violations import (
+    Conversion,
+    LossMisfit,
+    LossSetup,
+    OutOfRange,
+    WrongActivation,
+    WrongDtype,
+    WrongLayout,
+)
 from tfdebug.rules.dialects import Dialect
 from tfdebug.rules.losses.catalog import LOSSES, Loss, Target
+
+FIRST_ROWS = 3
+_MOST_VALUES_KEPT = 128
 
 _ONE_HOT_CODE = {
     Dialect.KERAS: "keras.utils.to_categorical({target}, {classes})",
@@ -90,6 +105,41 @@ class LossCall:
     def _takes_prediction_first(self) -> bool:
         return self.dialect in (Dialect.TORCH, Dialect.JAX)
 
+    @property
+    def has_class_axis(self) -> bool:
+        """Whether the target has one, as one-hot rows do."""
+        return self.target.rank > 1 and self.target.rank >= self.prediction.rank
+
+    @property
+    def row_axis(self) -> int:
+        """The target's class axis."""
+        return self.class_axis if self.target.rank == self.prediction.rank else self.target.rank - 1
+
+    def first_rows(self, values: NDArray[Any]) -> NDArray[Any]:
+        """One row for each of the first samples, from the target's values."""
+        rows = np.moveaxis(values, self.row_axis, -1) if self.has_class_axis else np.atleast_1d(values)[..., None]
+        first: Any = (slice(FIRST_ROWS), *[0] * (rows.ndim - 2))
+        return np.array(rows[first])
+
+    def setup(self) -> LossSetup:
+        loss, values = self.loss, self.target.values
+        setup = LossSetup(
+            loss.name,
+            str(self.dialect),
+            self.backend,
+            loss.reads == "logits",
+            loss.axis,
+            loss.ignored,
+            loss.is_object,
+            self.prediction.activation,
+        )
+        if values is None or values.dtype.kind not in "biuf" or not values.size or values.shape != self.target.shape:
+            return setup
+        labels = (*values.flat[:_MOST_VALUES_KEPT].tolist(), values.min().item(), values.max().item())
+        rows = self.first_rows(values)
+        kept = rows.tolist() if rows.shape[1] <= _MOST_VALUES_KEPT else []
+        return replace(setup, labels=labels, first_rows=tuple(map(tuple, kept)))
+
     def wrong_dtype(self, role: Role, wanted: str | None) -> WrongDtype:
         """`role` is `target` or `prediction`."""
         first = "prediction" if self._takes_prediction_first else "target"
@@ -115,7 +165,7 @@ class LossCall:
         if prediction_first or self._takes_prediction_first:
             operands.reverse()
         classes = None if self.classes is None else int(self.classes)
-        misfit = LossMisfit(self.name, fitting_loss, conversion, classes, axis, cause)
+        misfit = LossMisfit(self.name, fitting_loss, conversion, classes, axis, cause, self.setup())
         op = self.loss.name if self.dialect is not Dialect.TORCH else _TORCH_OPS.get(self.loss.name, self.loss.name)
         return ShapeError(Finding(kind, op, summary, operands, severity, list(notes), list(advice), violation=misfit))
 

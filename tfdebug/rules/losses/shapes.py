@@ -203,7 +203,7 @@ def _classes_on_another_axis(call: LossCall) -> ShapeError | None:
     )
     size = prediction.shape[found]
     classes, layout = None if size is None else int(size), WrongLayout(permutation=tuple(order))
-    error.finding.restate(LossMisfit(call.name, None, "move_class_axis", classes, cause=layout))
+    error.finding.restate(LossMisfit(call.name, None, "move_class_axis", classes, cause=layout, setup=call.setup()))
     return error
 
 

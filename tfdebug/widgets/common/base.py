@@ -13,8 +13,10 @@ import ipywidgets
 import traitlets
 from IPython.display import publish_display_data
 
+from tfdebug.core.report import Finding
+from tfdebug.render.document import one_line
 from tfdebug.render.html import NO_MATH
-from tfdebug.render.scene import Scene
+from tfdebug.render.scene import MARGIN, USUAL_ROOM, Scene
 from tfdebug.render.svg import live_svg, still_image
 
 if TYPE_CHECKING:
@@ -23,6 +25,13 @@ if TYPE_CHECKING:
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 STILL_CAPTION = "A still picture. Run this cell in Jupyter to use the widget."
 FITTED_LABEL = {"description_width": "initial"}
+LEAST_ROOM = 200
+LABEL_LIMIT = 16
+LARGEST_COUNTER = 2**53 - 1
+"""JavaScript counts no further."""
+_WRAPPING = {"flex_flow": "row wrap", "align_items": "center"}
+# In a trusted notebook, this hides a widget that has no kernel, and its "model not found", above the still twin.
+_STILL_CSS = files(__package__).joinpath("still.css").read_text(encoding="utf-8")
 
 
 class Picture(anywidget.AnyWidget):  # type: ignore[misc]
@@ -39,6 +48,7 @@ class ShapeWidget(ipywidgets.VBox):  # type: ignore[misc]
     def __init__(self, name: str) -> None:
         self._name = name
         self._syncing = False
+        self._room: float = USUAL_ROOM
         super().__init__()
         self.add_class("tfdebug-widget")
         self._picture = Picture()
@@ -48,7 +58,11 @@ class ShapeWidget(ipywidgets.VBox):  # type: ignore[misc]
         """The current view as a matplotlib figure."""
         from tfdebug.render.plots import scene_figure
 
-        return scene_figure(self._draw())
+        return scene_figure(self._scene(USUAL_ROOM))
+
+    def finding(self) -> Finding | None:
+        """What is wrong with the case that is shown now, if anything is."""
+        raise NotImplementedError
 
     def __repr__(self) -> str:
         return f"<tfdebug.widgets.{self._name}>"
@@ -56,13 +70,21 @@ class ShapeWidget(ipywidgets.VBox):  # type: ignore[misc]
     def _ipython_display_(self) -> None:
         # The twin is an output of its own. Inside the widget's bundle, a trusted notebook without its kernel would pass
         # over it, and show only "model not found".
-        scene = self._draw()
+        scene = self._scene(USUAL_ROOM)
         view = {"version_major": 2, "version_minor": 0, "model_id": self.model_id}
         publish_display_data({WIDGET_VIEW: view, "text/plain": repr(self), "text/html": f"<i>{STILL_CAPTION}</i>"})
-        twin = f'<div class="{self._picture.twin}">{still_image(scene)}</div>'
+        twin = (
+            f'<div class="tfdebug-twin {self._picture.twin}" style="overflow-x:auto">'
+            f"<style>{_STILL_CSS}</style>{still_image(scene)}</div>"
+        )
         publish_display_data({"text/plain": scene.description, "text/html": twin})
 
-    def _draw(self) -> Scene:
+    def _scene(self, room: float) -> Scene:
+        scene = Scene(room=room)
+        self._draw(scene)
+        return scene
+
+    def _draw(self, scene: Scene) -> None:
         raise NotImplementedError
 
     def _sync(self) -> None:
@@ -84,11 +106,17 @@ class ShapeWidget(ipywidgets.VBox):  # type: ignore[misc]
             self._sync()
         finally:
             self._syncing = False
-        self._picture.svg = live_svg(self._draw())
+        self._picture.svg = live_svg(self._scene(self._room))
 
-    def _receive(self, message: dict[str, str]) -> None:
-        verb, _, argument = message["action"].partition(" ")
-        self._act(verb, argument)
+    def _receive(self, message: dict[str, Any]) -> None:
+        if "room" in message:
+            room = min(max(message["room"] - 2 * MARGIN, LEAST_ROOM), USUAL_ROOM)
+            if room == self._room:
+                return
+            self._room = room
+        else:
+            verb, _, argument = message["action"].partition(" ")
+            self._act(verb, argument)
         self._refresh()
 
     def _watch(self, control: Any, apply: Callable[[Any], None]) -> Any:
@@ -139,7 +167,7 @@ class Field(ipywidgets.HBox):  # type: ignore[misc]
         self.text = ipywidgets.Text(description=description, style=FITTED_LABEL, layout=layout)
         self.problem = ipywidgets.HTML()
         self.text.observe(self._typed, "value")
-        super().__init__([self.text, self.problem])
+        super().__init__([self.text, self.problem], layout=_WRAPPING)
 
     def show(self, text: str) -> None:
         """Follow the state, but never overwrite what the user is typing."""
@@ -148,6 +176,10 @@ class Field(ipywidgets.HBox):  # type: ignore[misc]
             self.text.value, self.problem.value = text, ""
             self._busy = False
         self._shown = text
+
+    def relabel(self, description: str) -> None:
+        """Use the box for another value, and forget what was typed in it."""
+        self.text.description, self._shown = description, None
 
     def _typed(self, change: dict[str, Any]) -> None:
         if self._busy:
@@ -165,5 +197,11 @@ class Field(ipywidgets.HBox):  # type: ignore[misc]
             self._busy = False
 
 
+def field_label(name: str) -> str:
+    # ipywidgets typesets a description, and version 7 also reads it as HTML. A name that is not plain is not risked.
+    plain = all(char.isalnum() or char in "_.[](),:-+*/@' " for char in name)
+    return one_line(name, LABEL_LIMIT) if plain else "shape"
+
+
 def row(*controls: Any) -> Any:
-    return ipywidgets.HBox(controls, layout={"flex_flow": "row wrap", "align_items": "center"})
+    return ipywidgets.HBox(controls, layout=_WRAPPING)

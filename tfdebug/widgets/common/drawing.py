@@ -6,18 +6,17 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from tfdebug.core.errors import ShapeError
 from tfdebug.core.report import Finding, Shape
 from tfdebug.render.document import ELLIPSIS, Line, Span, in_view, literal, one_line
 from tfdebug.render.palette import AMBER, FAULT, GREEN
-from tfdebug.render.scene import Box, Scene
+from tfdebug.render.scene import Box, Scene, Target, text_width
 
 T = TypeVar("T")
 Status = Literal["fits", "warning", "error"]
 
-WIDTH = 860
 SMALL = 12
 GAP = 22
 CELL_HEIGHT = 28
@@ -28,6 +27,7 @@ STATUS_COLOURS = {"fits": GREEN, "warning": AMBER, "error": FAULT}
 LARGEST_UNIT = 26
 THINNEST = 6
 _FINEST_GRID = 7
+_CHIP_HEIGHT = 24
 
 
 def attempt(rule: Callable[..., T], *arguments: Any, **options: Any) -> T | Finding:
@@ -41,11 +41,35 @@ def attempt(rule: Callable[..., T], *arguments: Any, **options: Any) -> T | Find
 def verdict(scene: Scene, y: float, status: Status, headline: str, reasons: Sequence[str] = ()) -> float:
     """A sign, a headline and its reasons. Returns the `y` below them."""
     scene.box(Box(0, y, 22, 22, STATUS_COLOURS[status], 0.3, 2), SIGNS[status], bold=True)
-    y = scene.paragraph(34, y, WIDTH - 34, headline, bold=True) + 3
+    y = scene.paragraph(34, y, scene.room - 34, headline, bold=True) + 3
     for reason in reasons:
-        y = scene.paragraph(34, y, WIDTH - 34, reason)
+        y = scene.paragraph(34, y, scene.room - 34, reason)
     scene.description = " ".join([scene.description, *map(literal, [headline, *reasons])]).replace("`", "").strip()
     return y + GAP
+
+
+class Chip(NamedTuple):
+    """A choice in the picture, with the verdict that it would get."""
+
+    text: str
+    status: Status
+    action: str
+    description: str
+    is_chosen: bool
+
+
+def chips(scene: Scene, y: float, offered: Sequence[Chip]) -> None:
+    x = 0.0
+    for chip in offered:
+        text = f"{SIGNS[chip.status]} {chip.text}"
+        width = text_width(text, SMALL) + 14
+        if x and x + width > scene.room:
+            x, y = 0, y + _CHIP_HEIGHT + 6
+        outline = 2.5 if chip.is_chosen else 1
+        box = Box(x, y, width, _CHIP_HEIGHT, STATUS_COLOURS[chip.status], 0.14, outline, dashed=chip.status != "fits")
+        scene.box(box, text, size=SMALL, bold=chip.is_chosen)
+        scene.targets.append(Target(box, chip.action, chip.description))
+        x += width + 6
 
 
 def sentence(finding: Finding) -> str:
@@ -72,6 +96,8 @@ def number(value: Any) -> str:
     if isinstance(value, int):
         return str(value) if abs(value) < 10**12 else f"{Decimal(value):.3e}".replace("+", "")
     if isinstance(value, float):
+        if 100 <= abs(value) < 10**7:
+            return f"{value:.0f}"
         return f"{round(value, 2) if abs(value) >= 0.01 else value:.3g}"
     return literal(str(value), 8)
 

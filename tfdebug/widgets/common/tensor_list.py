@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import count, islice
@@ -18,12 +18,13 @@ from tfdebug.core.violations import JoinClash
 from tfdebug.render.document import in_view, one_line
 from tfdebug.render.palette import FAULT, GREY, series
 from tfdebug.render.scene import Box, Scene, text_width
-from tfdebug.widgets.common.base import Field, ShapeWidget, row
-from tfdebug.widgets.common.drawing import SMALL, WIDTH, Scale, block, code, face, shape_text, squared
+from tfdebug.widgets.common.base import Field, ShapeWidget, field_label, row
+from tfdebug.widgets.common.drawing import SMALL, Scale, block, code, face, odd_ones, shape_text, squared
 from tfdebug.widgets.common.given import given_tensor, is_shape
 from tfdebug.widgets.common.typed import parse_shape
 
 SHOWN = 6
+DTYPES = ("float32", "float64", "float16", "int32", "int64", "bool")
 NAME_LIMIT = 16
 _LAYER_OFFSET = 5
 
@@ -31,18 +32,27 @@ _LAYER_OFFSET = 5
 class TensorListWidget(ShapeWidget):
     """Of a long list, only both ends and the first tensors that clash have a field and a block."""
 
-    def __init__(self, name: str, shapes: Iterable[object]) -> None:
-        self._tensors = _given_tensors(shapes)
+    def __init__(self, name: str, shapes: Iterable[object], *, with_dtypes: bool) -> None:
+        """Without a control for dtypes, a clash between them could not be mended, so they are then left out."""
+        given = _given_tensors(shapes)
+        usual = next((tensor.dtype for tensor in given if tensor.dtype), DTYPES[0])
+        self._tensors = [replace(tensor, dtype=(tensor.dtype or usual) if with_dtypes else None) for tensor in given]
+        self._with_dtypes = with_dtypes
         super().__init__(name)
         self._rows = ipywidgets.VBox()
-        self._fields: dict[int, Field] = {}
+        self._fields: list[Field] = []
+        self._dtypes: list[Any] = []
+        self._removers: list[Any] = []
+        self._positions: list[int] = []
+        """For each row in use, the place of its tensor in the list."""
         self._add = self._button("Add a tensor", self._add_tensor, icon="plus")
 
     def _outcome(self) -> Tensor | Finding:
         raise NotImplementedError
 
-    def _extra_controls(self, position: int) -> list[Any]:
-        return []
+    def finding(self) -> Finding | None:
+        outcome = self._outcome()
+        return outcome if isinstance(outcome, Finding) else None
 
     def _lay_out_rows(self) -> None:
         outcome = self._outcome()
@@ -52,23 +62,35 @@ class TensorListWidget(ShapeWidget):
             named = {operand.name for operand in outcome.operands}
             offenders = [position for position, tensor in enumerate(self._tensors) if tensor.name in named]
         places = in_view(len(self._tensors), SHOWN, keep=[0, len(self._tensors) - 1, *offenders])
-        self._fields = {
-            position: self._field(_label(self._tensors[position]), parse_shape, partial(self._resize, position), 260)
-            for position in places
-            if position is not None
-        }
-        self._rows.children = [self._row(position, field) for position, field in self._fields.items()]
+        self._positions = [position for position in places if position is not None]
+        # Rows are kept and used again, so that a button that has the focus stays in the page.
+        while len(self._fields) < len(self._positions):
+            self._add_row(len(self._fields))
+        for field, position in zip(self._fields, self._positions, strict=False):
+            field.relabel(field_label(self._tensors[position].name))
+        for slot, controls in enumerate(self._rows.children):
+            controls.layout.display = None if slot < len(self._positions) else "none"
+            self._removers[slot].disabled = len(self._tensors) == 1
 
-    def _row(self, position: int, field: Field) -> Any:
-        remove = self._button("Remove", partial(self._remove, position), disabled=len(self._tensors) == 1)
-        return row(field.text, *self._extra_controls(position), remove, field.problem)
+    def _add_row(self, slot: int) -> None:
+        field = self._field("", parse_shape, lambda shape: self._change(slot, shape=shape), 260)
+        remove = self._button("Remove", partial(self._remove, slot))
+        self._fields.append(field)
+        self._removers.append(remove)
+        if self._with_dtypes:
+            options = list(dict.fromkeys([*DTYPES, *(tensor.dtype for tensor in self._tensors)]))
+            self._dtypes.append(self._dropdown("dtype", options, lambda dtype: self._change(slot, dtype=dtype)))
+        self._rows.children += (row(field.text, *self._dtypes[-1:], remove, field.problem),)
 
     def _sync(self) -> None:
-        for position, field in self._fields.items():
-            field.show(format_shape(self._tensors[position].shape))
+        for field, tensor in zip(self._fields, self._shown(), strict=False):
+            field.show(format_shape(tensor.shape))
+        for dropdown, tensor in zip(self._dtypes, self._shown(), strict=False):
+            dropdown.value = tensor.dtype
 
-    def _resize(self, position: int, shape: Shape) -> None:
-        self._tensors[position] = replace(self._tensors[position], shape=shape)
+    def _change(self, slot: int, **changes: Any) -> None:
+        for position in self._positions[slot : slot + 1]:
+            self._tensors[position] = replace(self._tensors[position], **changes)
 
     def _add_tensor(self) -> None:
         taken = {tensor.name for tensor in self._tensors}
@@ -76,16 +98,23 @@ class TensorListWidget(ShapeWidget):
         self._tensors.append(replace(self._tensors[-1], name=name))
         self._lay_out_rows()
 
-    def _remove(self, position: int) -> None:
-        del self._tensors[position]
-        self._lay_out_rows()
+    def _remove(self, slot: int) -> None:
+        # A second click can arrive after the first has taken this row away.
+        if slot < len(self._positions) and len(self._tensors) > 1:
+            del self._tensors[self._positions[slot]]
+            self._lay_out_rows()
 
     def _shown(self) -> list[Tensor]:
-        return [self._tensors[position] for position in self._fields]
+        return [self._tensors[position] for position in self._positions]
+
+    def _odd_among_all(self, values: Sequence[Hashable]) -> list[bool]:
+        """Given a value for each tensor of the list, which of those that are shown have an unusual one."""
+        marks = odd_ones(values)
+        return [marks[position] for position in self._positions]
 
     def _left_out(self) -> list[str]:
-        total = len(self._tensors)
-        return [f"{len(self._fields)} of the {total:,} tensors are drawn."] if total > len(self._fields) else []
+        shown, total = len(self._positions), len(self._tensors)
+        return [f"{shown} of the {total:,} tensors are drawn."] if total > shown else []
 
 
 def _given_tensors(shapes: Any) -> list[Tensor]:
@@ -103,12 +132,6 @@ def _given_tensors(shapes: Any) -> list[Tensor]:
 
 def _default_name(position: int) -> str:
     return ascii_uppercase[position] if position < len(ascii_uppercase) else f"T{position}"
-
-
-def _label(tensor: Tensor) -> str:
-    # ipywidgets typesets a description, and version 7 also reads it as HTML. A name that is not plain is not risked.
-    plain = all(char.isalnum() or char in "_.[](),:-+*/@' " for char in tensor.name)
-    return one_line(tensor.name, NAME_LIMIT) if plain else "shape"
 
 
 def marked_operands(tensors: Sequence[Tensor], marks: Sequence[Sequence[bool]]) -> list[Operand]:
@@ -142,7 +165,9 @@ def result_exhibit(result: Tensor) -> Exhibit:
 def side_by_side(scene: Scene, y: float, line: Sequence[Exhibit]) -> float:
     """Each tensor's last two axes to one scale, with layers behind for further axes. Returns the `y` below them."""
     rows, columns = zip(*(face(exhibit.tensor.shape) for exhibit in line), strict=True)
-    down, across = squared(Scale.fitting(rows, 104), Scale.fitting(columns, min(180, WIDTH / len(line) - 50)))
+    down, across = squared(
+        Scale.fitting(rows, 104), Scale.fitting(columns, min(180, max(scene.room / len(line) - 50, 80)))
+    )
     height = max(map(down, rows))
     depth = 2 * _LAYER_OFFSET * any(exhibit.tensor.rank > 2 for exhibit in line)
     x, bottom = 0.0, y
@@ -157,11 +182,13 @@ def side_by_side(scene: Scene, y: float, line: Sequence[Exhibit]) -> float:
             *(text_width(text, 13) for text in captions),
             84 + 8 * exhibit.odd,
         )
-        if x and x + width > WIDTH + 80:
+        if x and x + width > scene.room:
             x, y = 0, bottom + 12
         top = y + 30 + depth
         if exhibit.before:
-            scene.text(x + 12, top + height / 2, exhibit.before, anchor="middle", size=22)
+            scene.text(
+                x + 12, top + height / 2, exhibit.before, anchor="middle", size=22 if len(exhibit.before) < 2 else 15
+            )
         x += 30 if exhibit.before or x else 0
         middle = x + 8 + width / 2
         left, upper = middle - (across(full_columns) + depth) / 2, top + (height - down(full_rows)) / 2

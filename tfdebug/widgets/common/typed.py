@@ -28,6 +28,15 @@ _UNKNOWN = {"none", "null", "?"}
 
 def parse_shape(text: str) -> Shape:
     """`32, 10`, `(32,10)`, `[None, 10]`, `32x10`, `(?, 10)`, `torch.Size([32, 10])` and the like."""
+    return limited(tuple(map(_size, _words(text))))
+
+
+def parse_new_shape(text: str) -> Shape:
+    """The shape that a reshape asks for, in which -1 is read as `None`."""
+    return limited(tuple(None if word == "-1" else _size(word) for word in _words(text)))
+
+
+def _words(text: str) -> list[str]:
     body = _without(_SHAPE_NAME, _tidied(text))
     if not body:
         raise ValueError("Type a shape such as 32, 10, or () for a scalar.")
@@ -35,8 +44,7 @@ def parse_shape(text: str) -> Shape:
         body = body[1:-1].strip()
     if any(bracket in body for bracket in "()[]"):
         raise ValueError("A shape is one list of sizes, in matching brackets or none.")
-    words = _SEPARATOR.split(body.removesuffix(",").strip()) if body else []
-    return limited(tuple(map(_size, words)))
+    return _SEPARATOR.split(body.removesuffix(",").strip()) if body else []
 
 
 def limited(shape: Shape) -> Shape:

@@ -22,13 +22,11 @@ from tfdebug.widgets.common.drawing import (
     SIGNS,
     SMALL,
     THINNEST,
-    WIDTH,
     Scale,
     attempt,
     block,
     code,
     number,
-    odd_ones,
     sentence,
     shape_text,
     squared,
@@ -43,15 +41,13 @@ _SPACING = 6
 
 class ConcatWidget(TensorListWidget):
     def __init__(self, shapes: Iterable[object] | None, axis: int | None) -> None:
-        super().__init__("concat", EXAMPLE if shapes is None else shapes)
+        super().__init__("concat", EXAMPLE if shapes is None else shapes, with_dtypes=False)
         try:
             self._axis = (EXAMPLE_AXIS if shapes is None else 0) if axis is None else operator.index(axis)
         except TypeError:
             raise TypeError(f"axis: expected a whole number, not {type(axis).__name__}") from None
         if -self._tensors[0].rank <= self._axis < 0:
             self._axis += self._tensors[0].rank
-        # Dtypes have no control here, so a clash between them could not be mended.
-        self._tensors = [Tensor(tensor.shape, name=tensor.name) for tensor in self._tensors]
         self._axes = self._watch(ipywidgets.ToggleButtons(style={"button_width": "auto"}), self._choose_axis)
         self._lay_out_rows()
         self._open(self._rows, row(self._add, ipywidgets.Label("Join on"), self._axes))
@@ -73,17 +69,16 @@ class ConcatWidget(TensorListWidget):
             self._axes.options = tuple(options)
         self._axes.value = self._axis
 
-    def _draw(self) -> Scene:
-        scene, outcome, shown = Scene(), self._outcome(), self._shown()
+    def _draw(self, scene: Scene) -> None:
+        outcome, shown = self._outcome(), self._shown()
         if isinstance(outcome, Tensor):
             self._draw_result(scene, shown, outcome)
         elif outcome.kind is Kind.DIM_MISMATCH:
             self._draw_clash(scene, shown, outcome)
         else:
             y = verdict(scene, 0, "error", sentence(outcome), [*outcome.notes, *outcome.advice, *self._left_out()])
-            y = side_by_side(scene, y, exhibits(shown, "", odd_ones([tensor.rank for tensor in shown])))
+            y = side_by_side(scene, y, exhibits(shown, "", self._odd_among_all([each.rank for each in self._tensors])))
             scene.table(0, y, size_table([tensor.operand() for tensor in shown], kind=outcome.kind))
-        return scene
 
     def _draw_result(self, scene: Scene, shown: list[Tensor], result: Tensor) -> None:
         axis = self._axis % result.rank
@@ -104,12 +99,14 @@ class ConcatWidget(TensorListWidget):
         x, bottom = 0.0, y
         joined = (clash.axis or 0) if (clash := finding.violated(JoinClash)) else 0
         for other in failing:
-            if x > WIDTH * 0.7:
+            if x > scene.room * 0.7:
                 x, y = 0, bottom + GAP
             right, below = _Panel(shown, joined, other).draw(scene, x, y)
             x, bottom = right + 50, max(bottom, below)
         marks = [
-            odd_ones([tensor.shape[axis] if axis in failing else None for tensor in shown])
+            self._odd_among_all(
+                [each.shape[axis] if axis in failing and axis < each.rank else None for each in self._tensors]
+            )
             for axis in range(shown[0].rank)
         ]
         # Of two tensors, neither is the odd one.

@@ -8,6 +8,8 @@ from tfdebug.rules.arrays.concat import concat
 from tfdebug.rules.dialects import Dialect
 from tfdebug.widgets.common.drawing import attempt
 
+NOTICE = "This is an example, and not your code. Run a cell that starts with `%%tfcheck` to see its own flow."
+
 _SIZES = {"a": 8, "b": 16, "c": 15, "d": 8, "e": 7, "f": 16, "g": 14}
 _PARENTS = {"d": "b", "e": "c", "f": "d", "g": "e"}
 _LINES: tuple[tuple[str, str, str, list[int], str], ...] = (

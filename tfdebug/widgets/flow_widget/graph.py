@@ -35,6 +35,7 @@ class FlowGraph:
         lines = {line_key(at): at for at in reversed(located)}
         self.lines = [lines[key] for key in sorted(lines)]
         self.line_places = {line_key(at): place for place, at in enumerate(self.lines)}
+        self.sizes = dict(sizes_of([operand for step in self.steps for operand in (*step.operands, *step.results)]))
         self.lineage = cache(self._lineage)
 
     def opening_step(self) -> int:
@@ -51,6 +52,9 @@ class FlowGraph:
         """The error if this step failed, or else a warning about its line."""
         here = (finding for finding in self.findings if finding.at and line_key(finding.at) == line_key(step.at))
         return next((finding for finding in here if step.failed or finding.severity == "warning"), None)
+
+    def parents(self, axis: int) -> list[Axis]:
+        return [self.axes[parent] for parent in self.axes[axis].parents if parent in self.axes]
 
     def births(self, axis: int) -> list[Axis]:
         """The axes, none computed from another, that this one comes from."""

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Container, Sequence
 
-from tfdebug.core.report import Operand, Step
+from tfdebug.core.report import Axis, Location, Operand, Step
 from tfdebug.render.document import ELLIPSIS, in_view, literal, one_line
 from tfdebug.render.palette import AMBER, BLUE, FAULT, GREY, series
+from tfdebug.render.quotes import without_comments
 from tfdebug.render.scene import Box, Scene, Target, text_width
 from tfdebug.render.shape_flow import assigned_name, short_place
-from tfdebug.widgets.common.drawing import GAP, SMALL, WIDTH, code, number, sentence, verdict
+from tfdebug.widgets.common.drawing import GAP, SMALL, code, number, sentence, verdict
 from tfdebug.widgets.flow_widget.graph import FlowGraph, line_key, sizes_of
 
 STEPS = 11
@@ -17,6 +18,7 @@ LINES = 16
 SOURCE_CHARACTERS = 44
 OPERANDS = 4
 AXES = 6
+BIRTHS = 4
 _LINE_PITCH = 22
 _STEP_PITCH = 34
 _NODE_HEIGHT = 26
@@ -27,33 +29,37 @@ _DEEPEST = 4
 
 
 class FlowPicture:
-    def __init__(self, graph: FlowGraph, current: int, axis: int | None) -> None:
+    def __init__(self, scene: Scene, graph: FlowGraph, current: int, axis: int | None) -> None:
         self.graph, self.current, self.axis = graph, current, axis
         self.step = graph.steps[current]
         self.lineage = frozenset() if axis is None else graph.lineage(axis)
-        self.births = [] if axis is None else graph.births(axis)[:3]
+        self.births = [] if axis is None else graph.births(axis)[:BIRTHS]
+        self.computed = graph.axes[axis] if axis is not None and graph.parents(axis) else None
         self.finding = graph.finding_at(self.step)
-        self.scene = Scene()
+        self.scene = scene
 
-    def draw(self) -> Scene:
-        left, source_bottom = self._draw_source()
-        y = max(source_bottom, self._draw_graph(left + _GUTTER + 10)) + 12
-        self.scene.stroke([(0, y), (max(WIDTH, self.scene.right), y)], weight=0.6)
+    def draw(self, y: float) -> None:
+        left, source_bottom = self._draw_source(y)
+        if self.scene.room < left + _GUTTER + _OP_WIDTH:
+            left, y = 0, source_bottom + GAP
+        y = max(source_bottom, self._draw_graph(left + _GUTTER + 10, y)) + 12
+        self.scene.stroke([(0, y), (max(self.scene.room, self.scene.right), y)], weight=0.6)
         self._draw_verdicts(self._draw_step(y + 12) + GAP - 8)
-        return self.scene
 
-    def _draw_source(self) -> tuple[float, float]:
+    def _starred(self) -> list[Axis]:
+        return [self.computed, *self.births] if self.computed else self.births
+
+    def _draw_source(self, y: float) -> tuple[float, float]:
         """The lines that have a step. Returns the right edge and the bottom."""
         graph, scene = self.graph, self.scene
         here = graph.line_places[line_key(self.step.at)]
         failed = None if graph.failed is None else graph.line_places[line_key(graph.steps[graph.failed].at)]
-        born = [graph.line_places[line_key(axis.born)] for axis in self.births if axis.born]
+        born = [graph.line_places[line_key(axis.born)] for axis in self._starred() if axis.born]
         near = [here + offset for distance in range(1, 5) for offset in (-distance, distance)]
         shown = in_view(len(graph.lines), LINES, [here, *([] if failed is None else [failed]), *born, *near])
         lines = [graph.lines[place] for place in shown if place is not None]
         margin = max(text_width(short_place(at), 11) for at in lines) + 22
         right = margin + 14 + text_width(" " * SOURCE_CHARACTERS, SMALL)
-        y = 0.0
         for place in shown:
             middle = y + _LINE_PITCH / 2
             if place is None:
@@ -69,13 +75,14 @@ class FlowPicture:
             y += _LINE_PITCH
         return right, y
 
-    def _draw_graph(self, x: float) -> float:
+    def _draw_graph(self, x: float, y: float) -> float:
         graph, current = self.graph, self.current
         born = [graph.places[axis.step] for axis in self.births if axis.step in graph.places]
         failed = [] if graph.failed is None else [graph.failed]
+        made = [graph.places[axis.step] for axis in self._starred() if axis.step in graph.places]
         near = [current + offset for offset in (-1, 1, -2, 2, -3, -4)]
-        tops, y = {}, 0.0
-        for place in in_view(len(graph.steps), STEPS, [current, *failed, *born, *graph.inputs(self.step)[:2], *near]):
+        tops = {}
+        for place in in_view(len(graph.steps), STEPS, [current, *failed, *made, *graph.inputs(self.step)[:2], *near]):
             if place is None:
                 self.scene.text(x + _OP_WIDTH / 2, y + 5, "⋮", anchor="middle", muted=True)
                 y += 18
@@ -96,16 +103,18 @@ class FlowPicture:
         edges, pending = set(), [self.current]
         while pending:
             place = pending.pop()
-            newest = {source: self._newest_of_lineage(source) for source in self.graph.inputs(self.graph.steps[place])}
-            for source, axis in newest.items():
-                # Where the axis and one of its ancestors both come in, the axis itself is the one to follow.
-                if 0 <= axis == max(newest.values()) and source in shown and (source, place) not in edges:
+            inputs = self.graph.inputs(self.graph.steps[place])
+            carried = {source: self._lineage_in(source) for source in inputs}
+            # Where an axis and one of its own ancestors both come in, the axis is the one to follow.
+            ancestors = {old for axes in carried.values() for axis in axes for old in self.graph.lineage(axis) - {axis}}
+            for source, axes in carried.items():
+                if axes - ancestors and source in shown and (source, place) not in edges:
                     edges.add((source, place))
                     pending.append(source)
         return edges
 
-    def _newest_of_lineage(self, place: int) -> int:
-        return max((axis for axis, _ in sizes_of(self.graph.steps[place].results) if axis in self.lineage), default=-1)
+    def _lineage_in(self, place: int) -> set[int]:
+        return {axis for axis, _ in sizes_of(self.graph.steps[place].results) if axis in self.lineage}
 
     def _draw_edge(self, x: float, source: int, place: int, tops: dict[int, float], *, lit: bool) -> None:
         source_top, top = tops[source], tops[place]
@@ -171,15 +180,15 @@ class FlowPicture:
         """The chosen step's expression, operands and results. Returns the `y` below them."""
         scene, step = self.scene, self.step
         title = f"Step {self.current + 1} of {len(self.graph.steps):,}, {step.at}"
-        scene.description = f"{literal(title)}: {one_line(step.source, 80)}."
-        y = scene.paragraph(0, y, WIDTH, title, bold=True)
+        scene.description = f"{scene.description} {literal(title)}: {one_line(step.source, 80)}.".strip()
+        y = scene.paragraph(0, y, scene.room, title, bold=True)
         scene.text(0, y + 12, code(one_line(step.source, 100)))
         x, y = 0.0, y + 34
         tensors = [(operand, False) for operand in step.operands[:OPERANDS]] + [
             (made, True) for made in step.results[:2]
         ]
         for place, (operand, is_result) in enumerate(tensors):
-            if x > WIDTH - 220:
+            if x and x > scene.room - 220:
                 x, y = 0, y + 64
             if is_result and place == len(step.operands[:OPERANDS]):
                 scene.arrow(x, y + 18 + _NODE_HEIGHT / 2, 30, weight=2)
@@ -199,13 +208,32 @@ class FlowPicture:
     def _draw_verdicts(self, y: float) -> None:
         if finding := self.finding:
             y = verdict(self.scene, y, finding.severity, sentence(finding), finding.notes[:2]) - 10
+        for text in self._history():
+            y = self.scene.paragraph(0, y, self.scene.room, f"★ {text}")
+            self.scene.description += " " + literal(text).replace("`", "")
+
+    def _history(self) -> list[str]:
+        """Where the picked axis was computed and from what, and where each of its sources was born."""
+        if self.axis is None:
+            return []
+        sentences, subject = [], f"Axis `{self.graph.axes[self.axis].label}`"
+        if self.computed and self.computed.born:
+            parents = [self._named(parent) for parent in self.graph.parents(self.axis)]
+            listed = f"{', '.join(parents[:-1])} and {parents[-1]}" if len(parents) > 1 else parents[0]
+            sentences.append(f"{subject} was computed from {listed} on {_quoted(self.computed.born)}")
         for axis in self.births:
-            if axis.born and self.axis is not None:
-                label = self.graph.axes[self.axis].label
+            if axis.born:
                 start = "was born" if axis.id == self.axis else f"comes from axis `{axis.label}`, born"
-                text = f"Axis `{label}` {start} on {axis.born}: `{one_line(axis.born.source, 90)}`"
-                y = self.scene.paragraph(0, y, WIDTH, f"★ {text}")
-                self.scene.description += " " + literal(text).replace("`", "")
+                sentences.append(f"{subject} {start} on {_quoted(axis.born)}")
+        return sentences
+
+    def _named(self, axis: Axis) -> str:
+        size = self.graph.sizes.get(axis.id)
+        return f"`{axis.label}`" if size is None else f"`{axis.label}` ({number(size)})"
+
+
+def _quoted(at: Location) -> str:
+    return f"{at}: `{one_line(without_comments(at.source), 90)}`"
 
 
 def _indent(step: Step) -> float:
@@ -215,4 +243,6 @@ def _indent(step: Step) -> float:
 def _narrowed(source: str) -> str:
     """A line with a quarter of its indentation, so that more of it fits."""
     text = source.expandtabs(4)
-    return literal(" " * min((len(text) - len(text.lstrip())) // 4, 6) + one_line(text, 200), SOURCE_CHARACTERS)
+    return literal(
+        " " * min((len(text) - len(text.lstrip())) // 4, 6) + one_line(without_comments(text), 200), SOURCE_CHARACTERS
+    )

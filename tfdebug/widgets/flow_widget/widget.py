@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import ipywidgets
 
-from tfdebug.core.report import Report
+from tfdebug.core.report import Finding, Report
 from tfdebug.render.document import literal
 from tfdebug.render.scene import Scene
 from tfdebug.widgets.common.base import FITTED_LABEL, ShapeWidget, row
-from tfdebug.widgets.common.drawing import number
+from tfdebug.widgets.common.drawing import number, verdict
 from tfdebug.widgets.flow_widget.graph import FlowGraph, sizes_of
 from tfdebug.widgets.flow_widget.picture import OPERANDS, FlowPicture
 
@@ -16,7 +16,7 @@ NO_AXIS = -1
 
 
 class FlowWidget(ShapeWidget):
-    def __init__(self, report: Report) -> None:
+    def __init__(self, report: Report, notice: str = "") -> None:
         if not isinstance(report, Report):
             raise TypeError(f"report: expected a Report, as from tfdebug.last_report(), not {type(report).__name__}")
         if not report.steps:
@@ -24,6 +24,7 @@ class FlowWidget(ShapeWidget):
         self._graph = graph = FlowGraph(report)
         self._current = graph.opening_step()
         self._axis: int | None = None
+        self._notice = notice
         super().__init__("flow")
         slider = ipywidgets.IntSlider(min=1, max=len(graph.steps), description="Step", style=FITTED_LABEL)
         self._slider = self._watch(slider, lambda step: self._go_to(step - 1))
@@ -31,6 +32,9 @@ class FlowWidget(ShapeWidget):
         back = self._button("Back", lambda: self._go_to(self._current - 1), icon="arrow-left")
         forward = self._button("Next", lambda: self._go_to(self._current + 1), icon="arrow-right")
         self._open(row(back, forward, self._slider, self._axes))
+
+    def finding(self) -> Finding | None:
+        return self._graph.finding_at(self._graph.steps[self._current])
 
     def _go_to(self, place: int) -> None:
         self._current = min(max(place, 0), len(self._graph.steps) - 1)
@@ -60,5 +64,6 @@ class FlowWidget(ShapeWidget):
         self._axes.value = NO_AXIS if self._axis is None else self._axis
         self._slider.value = self._current + 1
 
-    def _draw(self) -> Scene:
-        return FlowPicture(self._graph, self._current, self._axis).draw()
+    def _draw(self, scene: Scene) -> None:
+        y = verdict(scene, 0, "warning", self._notice) if self._notice else 0
+        FlowPicture(scene, self._graph, self._current, self._axis).draw(y)

@@ -10,8 +10,8 @@ from math import prod
 from tfdebug.render.document import ELLIPSIS, in_view
 from tfdebug.render.palette import BLUE, FAULT, GREY
 from tfdebug.render.scene import Box, Scene, Target, text_width
-from tfdebug.rules.arrays.bounds import position_at
-from tfdebug.widgets.common.drawing import CELL_HEIGHT, SKIP, SMALL, WIDTH, code, heading, number, shape_text, spread
+from tfdebug.rules.arrays.bounds import flat_offset, position_at
+from tfdebug.widgets.common.drawing import CELL_HEIGHT, SKIP, SMALL, code, heading, number, shape_text, spread
 from tfdebug.widgets.gather_widget.state import Gather
 
 GRID_ROWS = 5
@@ -28,9 +28,11 @@ def extent(count: int, room: int, pitch: float) -> float:
 class SourceView:
     gather: Gather
     lit: range
-    """The flat offsets of the chosen slice."""
+    """The row-major offsets of the chosen slice."""
     faulty: bool
     clickable: bool
+    coordinates: tuple[int, ...] = ()
+    """Of the chosen slice."""
 
     @property
     def total(self) -> int:
@@ -38,8 +40,9 @@ class SourceView:
 
     @cached_property
     def cell_width(self) -> float:
-        longest = number(self.total - 1) if self.gather.source.values is None else "-0.00"
-        return max(32, text_width(longest, SMALL) + 12)
+        gather = self.gather
+        characters = len(number(gather.memory.length - 1)) if gather.source.values is None else gather.write.longest
+        return max(32, text_width("0" * characters, SMALL) + 12)
 
     def cell(self, scene: Scene, x: float, y: float, offset: int, *, in_source: bool = True) -> Box:
         """The chosen slice has a heavy outline and bold numbers, as well as its colour."""
@@ -47,7 +50,7 @@ class SourceView:
         if is_lit := offset in self.lit:
             colour = FAULT if self.faulty else BLUE
             box = Box(x + 1, y + 1, self.cell_width - 2, CELL_HEIGHT - 2, colour, 0.32, 2, dashed=self.faulty)
-        scene.box(box, number(self.gather.element(offset)), size=SMALL + 1, bold=is_lit)
+        scene.box(box, self.gather.element(offset), size=SMALL + 1, bold=is_lit)
         if self.clickable and in_source:
             position = list(position_at(offset, self.gather.sizes) or ())
             scene.targets.append(Target(box, f"cell {offset}", f"index the cell at {position}"))
@@ -107,29 +110,47 @@ class SourceView:
 
     def draw_strip(self, scene: Scene, y: float) -> float:
         """Returns the `y` below it."""
-        has_values = self.gather.source.values is not None
-        numbering = "with each offset below" if has_values else "each element numbered by its offset"
-        scene.text(0, y + 8, f"The same tensor in memory, {numbering}", muted=True)
-        y += 24
-        start, stop = self.lit.start, self.lit.stop
-        near = [start, stop - 1, start + 1, start + 2, start - 1, stop]
-        pitch = max(self.cell_width, text_width(number(self.total), 11) + 6)
-        shown = in_view(self.total, int((WIDTH - 3 * SKIP) // pitch), near if self.lit else [])
+        gather, memory = self.gather, self.gather.memory
+        has_values = gather.source.values is not None
+        y = scene.paragraph(0, y - 2, scene.room, _strip_title(gather)) + 5
+        start = memory.offset(self.coordinates)
+        pitch = max(self.cell_width, text_width(number(memory.length), 11) + 6)
+        shown = in_view(memory.length, int((scene.room - 3 * SKIP) // pitch), self._near(start) if self.lit else [])
         x = 0.0
         for offset, x in spread(shown, 0, pitch):
             if offset is None:
                 scene.text(x + SKIP / 2, y + CELL_HEIGHT / 2, ELLIPSIS, anchor="middle")
                 continue
-            self.cell(scene, x, y, offset)
+            if (position := memory.position(offset, self.coordinates)) is None:
+                scene.box(Box(x, y, self.cell_width, CELL_HEIGHT, fill=0, outline=0.7, dashed=True))
+            else:
+                self.cell(scene, x, y, flat_offset(position, gather.sizes))
             if has_values:
                 scene.text(x + self.cell_width / 2, y + CELL_HEIGHT + 10, number(offset), anchor="middle", size=11)
-            if self.clickable and self.gather.slice_size > 1 and offset % self.gather.slice_size == 0:
+            if self.clickable and memory.is_row_major and gather.slice_size > 1 and offset % gather.slice_size == 0:
                 scene.stroke([(x, y - 5), (x, y + CELL_HEIGHT + 5)], GREY, 2)
-        if self.lit and not 0 <= start < self.total:
+        if self.lit and not 0 <= start < memory.length:
             side = "before the start" if start < 0 else "past the end"
-            scene.text(x + pitch, y + CELL_HEIGHT + 28, f"✗ offset {number(start)} is {side}", anchor="end", bold=True)
+            text = f"✗ offset {number(start)} is {side}"
+            scene.text(max(x + pitch, text_width(text)), y + CELL_HEIGHT + 28, text, anchor="end", bold=True)
             y += 20
         return y + CELL_HEIGHT + (20 if has_values else 6)
+
+    def _near(self, start: int) -> list[int]:
+        """The offsets in memory of the slice's ends and first elements, and of its neighbours."""
+        gather = self.gather
+        within = gather.sizes[len(self.coordinates) :]
+        positions = (position_at(place, within) for place in (gather.slice_size - 1, 1, 2))
+        inside = [gather.memory.offset((*self.coordinates, *at)) for at in positions if at is not None]
+        return [start, *inside, start - 1, max([start, *inside]) + 1]
+
+
+def _strip_title(gather: Gather) -> str:
+    numbering = "each element numbered by its offset" if gather.source.values is None else "with each offset below"
+    if gather.strides is None:
+        return f"The same tensor in row-major order, {numbering}"
+    strides = "" if gather.memory.is_row_major else f" Its strides are `{shape_text(gather.strides)}`."
+    return f"The same tensor in memory, {numbering}.{strides}"
 
 
 def _title(position: Sequence[int]) -> str:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from tfdebug.core.report import Finding
-from tfdebug.render.document import ELLIPSIS, Span, Table, in_view, prose
+from tfdebug.core.violations import OutOfRange
+from tfdebug.render.document import ELLIPSIS, Span, Table, in_view, one_line, prose
 from tfdebug.render.palette import BLUE, FAULT, GREY
 from tfdebug.render.scene import Box, Scene, Target, text_width
 from tfdebug.rules.arrays.bounds import INDEXING, Lookup, Outcome, flat_offset, look_up, strides
@@ -13,7 +14,6 @@ from tfdebug.widgets.common.drawing import (
     GAP,
     SKIP,
     SMALL,
-    WIDTH,
     heading,
     number,
     sentence,
@@ -27,31 +27,35 @@ from tfdebug.widgets.gather_widget.state import UNKNOWN_DRAWN_AS, Gather
 INDEX_ROWS = 6
 INDEX_COLUMNS = 6
 _ROW_PITCH = CELL_HEIGHT + 4
+_ROWS_WIDTH = 200
 
 
-def draw_gather(gather: Gather, row: int) -> Scene:
-    scene = Scene()
+def draw_gather(scene: Scene, gather: Gather, row: int) -> None:
     works = not isinstance(gather.layout, Finding) and gather.rows > 0
     fault = gather.fault(row) if works else None
     start = gather.offset(row) if works else 0
-    view = SourceView(gather, range(start, start + gather.slice_size * works), fault is not None, works)
+    lit = range(start, start + gather.slice_size) if works else range(0)
+    if fault and not gather.memory.is_row_major:
+        lit = range(0)  # row-major order does not say where such an index lands
+    view = SourceView(gather, lit, fault is not None, works, gather.coordinates(row) if works else ())
     right, bottom = view.draw_grids(scene, 0)
-    y = max(bottom, _draw_rows(scene, right + 20, view, row if works else None)) + 12
+    x, y = (right + 20, 0.0) if scene.room > right + _ROWS_WIDTH else (0.0, bottom + 12)
+    y = max(bottom, _draw_rows(scene, x, y, view, row if works else None)) + 12
     if view.total:
         y = view.draw_strip(scene, y) + GAP
     if works:
         y = _draw_sum(scene, y, gather, row, fault) + 14
     y = _draw_verdict(scene, y, gather, row, fault)
-    if fault:
+    if fault and gather.indexing.is_usual:
         scene.table(30, y - 14, _outcomes(gather, row))
-    return scene
 
 
-def _draw_rows(scene: Scene, x: float, view: SourceView, chosen: int | None) -> float:
+def _draw_rows(scene: Scene, x: float, title_y: float, view: SourceView, chosen: int | None) -> float:
     """The indices, each beside the slice of the result that it fills. Returns the `y` below them."""
     gather = view.gather
-    y = heading(scene, x, 0, gather.indices.name, shape_text(gather.indices.shape)) + 18
-    heading_end = scene.right
+    name, shape = gather.indices.name, shape_text(gather.indices.shape)
+    y = heading(scene, x, title_y, name, shape) + 18
+    heading_end = x + text_width(f"{one_line(name, 24)} {shape}")
     keep = [row for row in (chosen, gather.first_bad_row) if row is not None]
     rows = in_view(gather.rows, INDEX_ROWS, keep)
     columns = in_view(gather.depth, INDEX_COLUMNS)
@@ -64,7 +68,7 @@ def _draw_rows(scene: Scene, x: float, view: SourceView, chosen: int | None) -> 
         if column is not None and chosen is not None and gather.depth <= 3:
             scene.text(at + width / 2, y - 9, f"ax {gather.batch_dims + column}", anchor="middle", size=11, muted=True)
     if not isinstance(gather.layout, Finding):
-        heading(scene, result_x, 0, "result", shape_text(gather.layout.result_shape))
+        heading(scene, result_x, title_y, "result", shape_text(gather.layout.result_shape))
     for row, top in spread(rows, y, _ROW_PITCH):
         middle = top + CELL_HEIGHT / 2
         if row is None:
@@ -93,8 +97,8 @@ def _draw_rows(scene: Scene, x: float, view: SourceView, chosen: int | None) -> 
 def _overflows(gather: Gather, fault: Finding | None, row: int, axis: int) -> bool:
     if fault is None:
         return False
-    lookup = look_up([gather.coordinates(row)[axis]], [gather.sizes[axis]], INDEXING[Dialect.STRICT])
-    return lookup.position is None
+    lookup = look_up([gather.coordinates(row)[axis]], [gather.sizes[axis]], gather.indexing.bounds)
+    return lookup.outcome is not Outcome.READS
 
 
 def _draw_slice(scene: Scene, x: float, y: float, view: SourceView, row: int, *, chosen: bool, faulty: bool) -> float:
@@ -122,20 +126,26 @@ def _row_label(where: list[int]) -> str:
 
 def _draw_sum(scene: Scene, y: float, gather: Gather, row: int, fault: Finding | None) -> float:
     """`(coordinate × stride + ...) × slice size = offset`, with each number named. Returns the `y` below it."""
+    memory, coordinates = gather.memory, gather.coordinates(row)
+    steps = strides(gather.indexed) if memory.is_row_major else memory.strides
     parts: list[tuple[str, str, str | None]] = [("(", "", None)]
-    for axis, (coordinate, stride) in enumerate(zip(gather.coordinates(row), strides(gather.indexed), strict=True)):
+    for axis, (coordinate, stride) in enumerate(zip(coordinates, steps, strict=False)):
         caption, colour = ("batch" if axis < gather.batch_dims else f"axis {axis}"), BLUE
         if _overflows(gather, fault, row, axis):
             caption, colour = f"✗ not 0 to {number(gather.sizes[axis] - 1)}", FAULT
         parts += [("+", "", None)] if axis else []
         parts += [(number(coordinate), caption, colour), ("×", "", None), (number(stride), "stride", GREY)]
     parts += [] if gather.indexed else [("0", "no axis", GREY)]
-    parts += [(")", "", None), ("×", "", None), (number(gather.slice_size), "slice size", GREY), ("=", "", None)]
-    parts.append((number(gather.offset(row)), "offset", FAULT if fault else BLUE))
+    parts.append((")", "", None))
+    if memory.is_row_major:
+        parts += [("×", "", None), (number(gather.slice_size), "slice size", GREY)]
+    elif memory.start:
+        parts += [("+", "", None), (number(memory.start), "first element", GREY)]
+    parts += [("=", "", None), (number(memory.offset(coordinates)), "offset", FAULT if fault else BLUE)]
     x = 0.0
     for text, caption, outline in parts:
         if outline is None:
-            if x > WIDTH - 170 and text in "+)":
+            if x > scene.room - 170 and text in "+)=":
                 x, y = 16, y + 62
             scene.text(x + 11, y + 17, text, anchor="middle", size=20)
             x += 22
@@ -152,20 +162,34 @@ def _draw_sum(scene: Scene, y: float, gather: Gather, row: int, fault: Finding |
 
 def _draw_verdict(scene: Scene, y: float, gather: Gather, row: int, fault: Finding | None) -> float:
     remarks = ["The index values are examples."] if gather.made_up and gather.rows else []
+    remarks += gather.remarks
     if None in (*gather.source.shape, *gather.indices.shape):
         remarks.append(f"A size that is not known is drawn as {UNKNOWN_DRAWN_AS}.")
     if isinstance(layout := gather.layout, Finding):
         return verdict(scene, y, "error", sentence(layout), [*layout.notes, *layout.advice, *remarks])
     if fault:
-        return verdict(scene, y, "error", sentence(fault), remarks)
+        return verdict(scene, y, fault.severity, sentence(fault), [*_consequence(gather, fault), *remarks])
     if not gather.rows:
         return verdict(scene, y, "fits", f"With no indices, the result is empty: {shape_text(layout.result_shape)}.")
     index = f"[{', '.join(map(number, gather.coordinates(row)))}]"
     elements = "1 element" if gather.slice_size == 1 else f"{number(gather.slice_size)} elements"
     if (bad := gather.first_bad_row) is not None:
-        remarks.insert(0, f"But index row {bad} is out of range, so the call as a whole fails.")
-    headline = f"`{index}` reads {elements} from offset {number(gather.offset(row))}."
+        ending = ", so the call as a whole fails" if gather.indexing.bounds.beyond is Outcome.RAISES else ""
+        remarks.insert(0, f"But index row {bad} is out of range{ending}.")
+    headline = f"`{index}` reads {elements} from offset {number(gather.memory.offset(gather.coordinates(row)))}."
     return verdict(scene, y, "fits" if bad is None else "warning", headline, remarks)
+
+
+def _consequence(gather: Gather, fault: Finding) -> list[str]:
+    """What the user's own library does about it."""
+    dialect, bounds, op = gather.indexing
+    if dialect is Dialect.STRICT:
+        return []
+    if fault.severity == "warning":
+        return [note.replace(" (indices affected: 1 of 1)", "") for note in fault.notes[1:]]
+    outside = fault.violated(OutOfRange)
+    no_negatives = ", and does not count from the end" if outside and outside.index < 0 and not bounds.from_end else ""
+    return [f"{dialect.display_name}'s `{op}` raises an error{no_negatives}."]
 
 
 def _outcomes(gather: Gather, row: int) -> Table:
@@ -190,6 +214,6 @@ def _outcome(gather: Gather, lookup: Lookup) -> str:
         Outcome.WRAPS: "wraps around",
         Outcome.SPILLS: "spills into another row",
     }[lookup.outcome]
-    first = number(gather.element(flat_offset(lookup.position, gather.indexed) * gather.slice_size))
+    first = gather.element(flat_offset(lookup.position, gather.indexed) * gather.slice_size)
     value = f"which is {first}" if gather.slice_size == 1 else f"starting with {first}"
     return f"{how} and reads `[{', '.join(map(number, lookup.position))}]`, {value}"

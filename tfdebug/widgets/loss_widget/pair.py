@@ -16,7 +16,7 @@ from tfdebug.core.report import Finding, Kind, Shape
 from tfdebug.rules.axes import same_shape, size_product
 from tfdebug.rules.dialects import Dialect
 from tfdebug.rules.losses.apply import apply_loss
-from tfdebug.rules.losses.call import LossCall, without_axis
+from tfdebug.rules.losses.call import FIRST_ROWS, LossCall, without_axis
 from tfdebug.rules.losses.catalog import LOSSES, Loss, Target, find_loss
 from tfdebug.rules.losses.targets import check_outputs
 from tfdebug.widgets.common.drawing import attempt
@@ -25,9 +25,10 @@ from tfdebug.widgets.common.given import given_tensor, is_shape
 FRAMEWORKS = (Dialect.KERAS, Dialect.TORCH, Dialect.TENSORFLOW, Dialect.TFJS, Dialect.STRICT)
 EXAMPLE_OUTPUT = (32, 4)
 EXAMPLE_LOSS = "categorical_crossentropy"
-ROWS = 3
+ROWS = FIRST_ROWS
 LABELS_KEPT = 4096
 _EXAMPLE_IDS = (2, 0, 1)
+_EXAMPLE_SCORES = (-1.0, 2.0)
 _EXAMPLE_QUANTITIES = (2.5, 0.5, 4.0)
 
 
@@ -59,10 +60,14 @@ class Pair:
     """Some of the target's values, its extremes among them, if they are known."""
     first_rows: NDArray[Any] | None = None
     """The target's first rows along the class axis, if they are known."""
+    has_own_values: bool = False
+    """Those rows are the user's, and no examples."""
+    backend: str = "tensorflow"
+    is_object: bool = True
 
     @cached_property
     def call(self) -> LossCall:
-        return LossCall(self.loss, self.target, self.output, self.dialect, "tensorflow", reduced=True)
+        return LossCall(self.loss, self.target, self.output, self.dialect, self.backend, reduced=True)
 
     @cached_property
     def finding(self) -> Finding | None:
@@ -70,14 +75,22 @@ class Pair:
         if labels is None:
             labels = np.array([self.cell(row, column) for row in range(ROWS) for column in {0, self.class_of(row)}])
         target = replace(self.target, values=labels)
-        loss = replace(self.loss, is_object=True)
+        loss = replace(self.loss, is_object=self.is_object)
         if not self.output.rank and loss.target in (Target.CLASS_IDS, Target.IDS_OR_ONE_HOT, Target.PER_SAMPLE):
             loss = replace(loss, axis=-1)  # so that the rule says that a single number has no class axis
-        finding = attempt(apply_loss, loss, target, self.output, self.dialect, reduction="mean")
+        output = self.output
+        # PyTorch judges probabilities by their values alone, and raw scores stray outside 0 to 1.
+        judged_by_value = self.dialect is Dialect.TORCH and loss.reads == "probabilities"
+        if judged_by_value and output.activation and output.activation.name in ("linear", "log_softmax"):
+            output = replace(output, values=np.array(_EXAMPLE_SCORES))
+        finding = attempt(apply_loss, loss, target, output, self.dialect, reduction="mean", backend=self.backend)
         if not isinstance(finding, Finding):
             return None
-        if labels.size != size_product(target.shape) and finding.kind is Kind.LABEL_OUT_OF_RANGE:
-            finding.notes = []  # they count the labels, of which only some are here
+        # These notes count values, of which only some are here.
+        if finding.kind is Kind.LABEL_OUT_OF_RANGE and labels.size != size_product(target.shape):
+            finding.notes = []
+        if finding.kind is Kind.ACTIVATION_MISMATCH and output.values is not None:
+            finding.notes = ["It raises as soon as one value is outside 0 to 1."]
         if self.dialect is Dialect.TFJS and not attempt(
             check_outputs, [target], [loss], [self.output.shape], self.dialect
         ):
@@ -86,7 +99,7 @@ class Pair:
 
     @property
     def has_class_axis(self) -> bool:
-        return self.target.rank > 1 and self.target.rank >= self.output.rank
+        return self.call.has_class_axis
 
     @property
     def width(self) -> int:
@@ -98,7 +111,7 @@ class Pair:
 
     @property
     def row_axis(self) -> int:
-        return self.call.class_axis if self.target.rank == self.output.rank else self.target.rank - 1
+        return self.call.row_axis
 
     def class_of(self, row: int) -> int:
         """The class that an example row names."""
@@ -126,7 +139,12 @@ class Pair:
         """Another target, of example values."""
         dtype = "int64" if holds is Holds.IDS else "float32"
         target = Tensor(shape, dtype, name=self.target.name)
-        return replace(self, target=target, holds=holds, labels=None, first_rows=None)
+        return replace(self, target=target, holds=holds, labels=None, first_rows=None, has_own_values=False)
+
+    def with_values(self, labels: NDArray[Any], first_rows: NDArray[Any]) -> Pair:
+        """With some of the user's own labels, and the rows that it starts with."""
+        holds = _holds(self, labels, first_rows)
+        return replace(self, holds=holds, labels=labels, first_rows=first_rows, has_own_values=True)
 
     def accepting(self) -> Iterator[tuple[Loss, bool]]:
         """Each of this framework's losses that accepts the pair, and whether its result is right."""
@@ -173,7 +191,7 @@ def pair_of(loss: Loss, dialect: Dialect, target: Tensor, output: Tensor) -> Pai
     values = target.values if target.values is not None and target.values.dtype.kind in "biuf" else None
     output = Tensor(output.shape, output.dtype or "float32", name=output.name)
     pair = Pair(loss, dialect, Tensor(target.shape, target.dtype, name=target.name), output, Holds.IDS)
-    pair = replace(pair, holds=_holds(pair, values))
+    pair = replace(pair, holds=_likely_holds(pair))
     if target.dtype is None:
         return pair.with_target(target.shape, pair.holds)
     if values is None or not values.size:
@@ -181,19 +199,19 @@ def pair_of(loss: Loss, dialect: Dialect, target: Tensor, output: Tensor) -> Pai
     labels = values.ravel()
     if labels.size > LABELS_KEPT:
         labels = np.append(labels[:LABELS_KEPT], [labels.min(), labels.max()])
-    rows = np.moveaxis(values, pair.row_axis, -1) if pair.has_class_axis else np.atleast_1d(values)[..., None]
-    first: Any = (slice(ROWS), *[0] * (rows.ndim - 2))
-    return replace(pair, labels=labels.copy(), first_rows=rows[first].copy())
+    return pair.with_values(labels.copy(), pair.call.first_rows(values))
 
 
-def _holds(pair: Pair, values: NDArray[Any] | None) -> Holds:
-    """What a target seems to hold, from its values or else from its shape and its loss."""
-    if values is not None:
-        if not (values == np.trunc(values.astype(float))).all():
-            return Holds.QUANTITIES
-        if np.isin(values, (0, 1)).all() and pair.width > 1:
-            return Holds.ONE_HOT if (values.sum(pair.row_axis) == 1).all() else Holds.BINARY
-        return Holds.IDS if pair.width == 1 else Holds.QUANTITIES
+def _holds(pair: Pair, labels: NDArray[Any], first_rows: NDArray[Any]) -> Holds:
+    if not (labels == np.trunc(labels.astype(float))).all():
+        return Holds.QUANTITIES
+    if np.isin(labels, (0, 1)).all() and pair.width > 1:
+        return Holds.ONE_HOT if (first_rows.sum(-1) == 1).all() else Holds.BINARY
+    return Holds.IDS if pair.width == 1 else Holds.QUANTITIES
+
+
+def _likely_holds(pair: Pair) -> Holds:
+    """What a target of unknown values seems to hold, from its shape and its loss."""
     if pair.loss.target is Target.VALUES and not pair.target.is_integer:
         return Holds.QUANTITIES
     one_unit = pair.call.classes == 1 or pair.output.rank < 2

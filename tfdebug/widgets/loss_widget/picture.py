@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from tfdebug.core.report import Kind
 from tfdebug.render.document import ELLIPSIS, in_view
-from tfdebug.render.palette import AMBER, BLUE, FAULT, GREEN, GREY
-from tfdebug.render.scene import Box, Scene, Target, text_width
+from tfdebug.render.palette import BLUE, FAULT, GREEN, GREY
+from tfdebug.render.scene import Box, Scene, text_width
 from tfdebug.widgets.common.drawing import (
     CELL_HEIGHT,
     GAP,
     SIGNS,
     SKIP,
     SMALL,
-    WIDTH,
+    Chip,
+    chips,
     code,
     number,
     sentence,
@@ -20,38 +21,45 @@ from tfdebug.widgets.common.drawing import (
     spread,
     verdict,
 )
+from tfdebug.widgets.common.elements import ElementFormat
 from tfdebug.widgets.loss_widget.numbers import Numbers, wrong_and_right
 from tfdebug.widgets.loss_widget.pair import ROWS, Holds, Pair
-from tfdebug.widgets.loss_widget.ways import as_wanted
+from tfdebug.widgets.loss_widget.ways import as_wanted, label_without_column
 
 COLUMNS = 7
 _CELL_WIDTH = 38
-_CHIP_HEIGHT = 24
 
 
-def draw_loss(pair: Pair) -> Scene:
-    scene, finding, framework = Scene(), pair.finding, pair.dialect.display_name
+def draw_loss(scene: Scene, pair: Pair, notice: str) -> None:
+    finding, framework = pair.finding, pair.dialect.display_name
+    y = verdict(scene, 0, "warning", notice) if notice else 0
     if finding is None:
         reason = f"`{pair.call.name}` takes this target for an output of `{shape_text(pair.output.shape)}`."
-        y = verdict(scene, 0, "fits", f"{framework} accepts this pair.", [reason])
+        y = verdict(scene, y, "fits", f"{framework} accepts this pair.", [reason])
     else:
         how = "rejects this pair" if finding.severity == "error" else "accepts this pair, but it is wrong"
         reasons = [sentence(finding), *finding.notes, *finding.advice]
-        y = verdict(scene, 0, finding.severity, f"{framework} {how}.", reasons)
+        if (label := label_without_column(pair)) is not None:
+            classes = f"the output's {pair.call.classes} classes, which count from 0"
+            reasons.append(f"The target cannot be made one-hot yet: label {label} has no column among {classes}.")
+        y = verdict(scene, y, finding.severity, f"{framework} {how}.", reasons)
     # These two findings are about the output, so the target stays as it is.
     target_fits = finding is None or finding.kind in (Kind.ACTIVATION_MISMATCH, Kind.LABEL_OUT_OF_RANGE)
-    right, bottom = _draw_rows(scene, 0, y, "The target as given", pair, BLUE)
+    title = "The target as given" if pair.has_own_values else "The target, with example values"
+    right, bottom = _draw_rows(scene, 0, y, title, pair, BLUE)
     middle = y + 44 + ROWS * CELL_HEIGHT / 2
     if target_fits:
         scene.text(right + 40, middle, "=", anchor="middle", size=22)
     else:
         scene.arrow(right + 20, middle, 40, GREY, 2)
-    _draw_rows(scene, right + 80, y, "As this loss wants it", pair if target_fits else as_wanted(pair), GREEN)
+    if label_without_column(pair) is None:
+        _draw_rows(scene, right + 80, y, "As this loss wants it", pair if target_fits else as_wanted(pair), GREEN)
+    else:
+        scene.text(right + 80, middle, "✗ a label has no column", bold=True)
     y = bottom + GAP
     if numbers := wrong_and_right(pair):
         y = _draw_numbers(scene, y, numbers) + GAP
     _draw_accepting(scene, y, pair)
-    return scene
 
 
 def _draw_rows(scene: Scene, x: float, y: float, title: str, pair: Pair, colour: str) -> tuple[float, float]:
@@ -65,6 +73,7 @@ def _draw_rows(scene: Scene, x: float, y: float, title: str, pair: Pair, colour:
         scene.text(x, y + 14, "no elements", muted=True)
         return right, y + ROWS * CELL_HEIGHT
     rows = range(min(ROWS, (pair.target.shape or (1,))[0] or ROWS))
+    write = number if pair.first_rows is None else ElementFormat.of(pair.first_rows)
     left = x + text_width(pair.row_position(0), 11) + 8
     columns = in_view(pair.width, COLUMNS, [pair.class_of(row) for row in rows] if pair.holds is Holds.ONE_HOT else [])
     for row in rows:
@@ -77,7 +86,7 @@ def _draw_rows(scene: Scene, x: float, y: float, title: str, pair: Pair, colour:
             value = pair.cell(row, column)
             stands_out = bool(value) or pair.width == 1
             box = Box(at, top, _CELL_WIDTH, CELL_HEIGHT, colour, 0.3 if stands_out else 0.04)
-            scene.box(box, number(value), bold=stands_out)
+            scene.box(box, write(value), bold=stands_out)
             right = max(right, at + _CELL_WIDTH)
     return right, y + ROWS * CELL_HEIGHT
 
@@ -103,15 +112,8 @@ def _draw_accepting(scene: Scene, y: float, pair: Pair) -> None:
     scene.text(0, y + 8, "Losses that accept this pair", bold=True)
     if not all(right for _, right in accepting):
         scene.text(250, y + 8, f"{SIGNS['warning']} runs, but is wrong", size=SMALL, muted=True)
-    x, y = 0.0, y + 24
+    offered = []
     for loss, right in accepting:
-        name = loss.spelling(pair.dialect)
-        text = f"{SIGNS['fits' if right else 'warning']} {name}"
-        width = text_width(text, SMALL) + 14
-        if x + width > WIDTH:
-            x, y = 0, y + _CHIP_HEIGHT + 6
-        chosen = loss.name == pair.loss.name
-        box = Box(x, y, width, _CHIP_HEIGHT, GREEN if right else AMBER, 0.14, 2.5 if chosen else 1, dashed=not right)
-        scene.box(box, text, size=SMALL, bold=chosen)
-        scene.targets.append(Target(box, f"loss {loss.name}", f"choose {name}"))
-        x += width + 6
+        name, chosen = loss.spelling(pair.dialect), loss.name == pair.loss.name
+        offered.append(Chip(name, "fits" if right else "warning", f"loss {loss.name}", f"choose {name}", chosen))
+    chips(scene, y + 24, offered)

@@ -29,6 +29,17 @@ def as_wanted(pair: Pair) -> Pair:
     return _encoded(pair, *pair.wanted_encoding())
 
 
+def label_without_column(pair: Pair) -> int | None:
+    """A class id that the one-hot rows which this loss wants would have no place for."""
+    classes = pair.call.classes
+    if pair.holds is not Holds.IDS or pair.labels is None or not pair.labels.size or not classes:
+        return None
+    if pair.wanted_encoding()[1] is not Holds.ONE_HOT or pair.finding is None:
+        return None
+    extremes = np.nan_to_num([pair.labels.min(), pair.labels.max()], posinf=0, neginf=0)
+    return next((int(label) for label in extremes if not 0 <= label < classes), None)
+
+
 def _encoded(pair: Pair, shape: Shape, holds: Holds) -> Pair:
     new = pair.with_target(shape, holds)
     if not pair.width or not 0 < new.width <= LABELS_KEPT:
@@ -39,10 +50,11 @@ def _encoded(pair: Pair, shape: Shape, holds: Holds) -> Pair:
     elif holds is Holds.IDS and new.width == 1:
         rows = ids
     elif holds is pair.holds and pair.first_rows is not None and new.width == pair.width:
-        return replace(new, first_rows=pair.first_rows, labels=pair.labels)
+        return replace(new, first_rows=pair.first_rows, labels=pair.labels, has_own_values=pair.has_own_values)
     else:
         return new
-    return replace(new, first_rows=rows, labels=pair.labels if holds is pair.holds else None)
+    labels = pair.labels if holds is pair.holds else None
+    return replace(new, first_rows=rows, labels=labels, has_own_values=pair.has_own_values)
 
 
 def _other_loss(pair: Pair, misfit: LossMisfit) -> Iterator[Way]:
@@ -56,7 +68,7 @@ def _other_loss(pair: Pair, misfit: LossMisfit) -> Iterator[Way]:
 def _other_target(pair: Pair, misfit: LossMisfit) -> Iterator[Way]:
     shape, axis = pair.target.shape, misfit.axis or 0
     match misfit.conversion:
-        case "one_hot":
+        case "one_hot" if label_without_column(pair) is None:
             yield "Make the target one-hot", _encoded(pair, pair.output.shape, Holds.ONE_HOT)
         case "argmax":
             yield "Turn the target into class ids", _encoded(pair, pair.call.ids_shape, Holds.IDS)
@@ -81,7 +93,10 @@ def _other_output(pair: Pair, misfit: LossMisfit) -> Iterator[Way]:
         title = f"Give the output {units} unit{'s' * (units != 1)}"
         return title, shaped((*shape[:class_axis], units, *shape[class_axis + 1 :]))
 
-    if conversion == "add_axis":
+    if (label := label_without_column(pair)) is not None:
+        if label > 0:
+            yield with_units(label + 1)
+    elif conversion == "add_axis":
         yield f"Drop axis {axis} of the output", shaped(without_axis(shape, axis))
     elif conversion == "squeeze" and pair.target.rank > len(shape):
         yield f"Add axis {axis} to the output", shaped(_with_axis(shape, axis))

@@ -7,10 +7,10 @@ from functools import partial
 
 import ipywidgets
 
-from tfdebug.core.report import Shape, format_shape
+from tfdebug.core.report import Finding, Shape, format_shape
 from tfdebug.render.scene import Scene
 from tfdebug.rules.dialects import Dialect
-from tfdebug.rules.losses.catalog import LOSSES, Target
+from tfdebug.rules.losses.catalog import LOSSES, Loss, Target
 from tfdebug.widgets.common.base import ShapeWidget, row
 from tfdebug.widgets.common.typed import parse_shape
 from tfdebug.widgets.loss_widget.pair import FRAMEWORKS, Holds, Pair, offers
@@ -30,6 +30,8 @@ ACTIVATIONS = {
 class LossWidget(ShapeWidget):
     def __init__(self, pair: Pair) -> None:
         self._pair = pair
+        self._chosen = pair.loss
+        """The loss that the user asked for, which a framework without it has only set aside."""
         super().__init__("loss")
         frameworks = [(dialect.display_name, dialect) for dialect in FRAMEWORKS]
         self._framework = self._dropdown("Framework", frameworks, self._choose_framework)
@@ -48,8 +50,11 @@ class LossWidget(ShapeWidget):
             row(*self._ways),
         )
 
+    def finding(self) -> Finding | None:
+        return self._pair.finding
+
     def _choose_framework(self, dialect: Dialect) -> None:
-        pair = replace(self._pair, dialect=dialect, loss=LOSSES[self._pair.loss.name])
+        pair = replace(self._pair, dialect=dialect, loss=self._chosen)
         if not offers(dialect, pair.loss):
             wants = pair.loss.target
             if wants is Target.IDS_OR_ONE_HOT:
@@ -57,13 +62,18 @@ class LossWidget(ShapeWidget):
             usual = wants in (Target.CLASS_IDS, Target.ONE_HOT, Target.BINARY)
             offered = {loss.spelling(dialect): loss for loss in LOSSES.values() if offers(dialect, loss)}
             pair = replace(pair, loss=offered[pair.call.loss_for(wants) if usual else next(iter(offered))])
+        elif dialect is not Dialect.KERAS and pair.loss.reads != LOSSES[pair.loss.name].reads:
+            pair = replace(pair, loss=LOSSES[pair.loss.name])
         self._reshape(pair)
 
     def _choose_loss(self, name: str) -> None:
-        self._pair = replace(self._pair, loss=LOSSES[name])
+        self._use(LOSSES[name])
 
     def _read_logits(self, from_logits: bool) -> None:
-        self._pair = replace(self._pair, loss=LOSSES[self._pair.loss.name].using({"from_logits": from_logits}))
+        self._use(LOSSES[self._pair.loss.name].using({"from_logits": from_logits}))
+
+    def _use(self, loss: Loss) -> None:
+        self._chosen, self._pair = loss, replace(self._pair, loss=loss)
 
     def _reshape_target(self, shape: Shape) -> None:
         if shape != self._pair.target.shape:
@@ -85,6 +95,8 @@ class LossWidget(ShapeWidget):
     def _take_way(self, way: int) -> None:
         # A second click can arrive after the first has mended the pair.
         for _, pair in ways_out(self._pair)[way : way + 1]:
+            if pair.loss != self._pair.loss:
+                self._chosen = pair.loss
             self._pair = pair
 
     def _act(self, verb: str, argument: str) -> None:
@@ -109,5 +121,16 @@ class LossWidget(ShapeWidget):
         for button, title in zip(self._ways, [*titles, *[""] * WAYS], strict=False):
             button.description, button.layout.display = title, None if title else "none"
 
-    def _draw(self) -> Scene:
-        return draw_loss(self._pair)
+    def _draw(self, scene: Scene) -> None:
+        draw_loss(scene, self._pair, self._substitution())
+
+    def _substitution(self) -> str:
+        """Says so if the framework's loss is not the one that was chosen."""
+        shown, chosen, dialect = self._pair.loss, self._chosen, self._pair.dialect
+        if shown.name != chosen.name:
+            missing = f"`{chosen.spelling(dialect)}`"
+        elif shown.reads != chosen.reads:
+            missing = "`from_logits` for this loss"
+        else:
+            return ""
+        return f"{dialect.display_name} has no {missing}, so this shows its `{shown.spelling(dialect)}`."

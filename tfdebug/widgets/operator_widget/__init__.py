@@ -1,0 +1,1 @@
+"""What `%tfcheck explore` opens for an operator such as `-` or `+=`."""
