@@ -22,6 +22,6 @@ def lab(shared_lab):
     """Every test also proves that the console stays clean, and that nothing is loaded from elsewhere."""
     shared_lab.complaints.clear()
     yield shared_lab
-    assert shared_lab.complaints == []
+    assert shared_lab.complaints == [], "\n".join(shared_lab.complaints)
     local = (shared_lab.address, "blob:", "data:")
     assert [url for url in shared_lab.requests if not url.startswith(local)] == []

@@ -160,6 +160,10 @@ def _server(root):
         path = Path(environment["JUPYTER_CONFIG_DIR"], "lab/user-settings/@jupyterlab", f"{plugin}.jupyterlab-settings")
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(json.dumps(settings))
+    # The debugger logs an error whenever a kernel is restarted or shut down while it is asking something.
+    page_config = Path(environment["JUPYTER_CONFIG_DIR"], "labconfig/page_config.json")
+    page_config.parent.mkdir()
+    page_config.write_text(json.dumps({"disabledExtensions": {"@jupyterlab/debugger-extension": True}}))
     command = [sys.executable, "-m", "jupyterlab", "--no-browser", "--allow-root", "--ip=127.0.0.1", "--port=0"]
     command += ["--expose-app-in-browser", "--LabApp.extension_manager=readonly"]
     with (root / ".server.log").open("w+") as log:

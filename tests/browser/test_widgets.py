@@ -193,3 +193,4 @@ def test_without_its_kernel_a_widget_gives_way_to_its_still_picture(lab):
         expect(output.get_by_text("model not found")).to_be_attached()
         expect(output.get_by_text("model not found")).to_be_hidden()
         expect(output.locator(".tfdebug-twin img")).to_be_visible()
+    lab.complaints[:] = [complaint for complaint in lab.complaints if "widget model not found" not in complaint]

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import importlib
 import sys
+from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
 from types import ModuleType
-from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from tfdebug.core.silence import no_warnings
