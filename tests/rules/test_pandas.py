@@ -69,6 +69,8 @@ def test_selecting():
     for key in [*positions, *itertools.product(positions, repeat=2), (0, 0, 0)]:
         is_one_cell = isinstance(key, tuple) and all(isinstance(part, int) for part in key)
         agree(indexed, operator.getitem, table().iloc, key, abstain=is_one_cell)
+    assert agree(indexed, operator.getitem, table().iloc, np.zeros((2, 2), int)).finding
+    assert agree(indexed, operator.getitem, table()["a"].iloc, np.zeros((2, 2), int)).finding
     for key in [mask, short, (mask, "a"), (slice(None), ["a", "b"])]:
         agree(indexed, operator.getitem, table().loc, key)
     assert agree_method(table(), "drop", "b", axis=1).predicted.labels == ("a", "c")
@@ -112,6 +114,8 @@ def test_sparse_matrices(make):
     for key in [slice(2), [0, 1], np.array([True, False]), (slice(None), slice(1))]:
         agree_method(matrix, "__getitem__", key)
     agree_method(matrix, "toarray")
+    assert agree_function("numpy.hstack", [matrix, np.ones((4, 1))]).finding
+    assert agree_function("numpy.stack", [np.array(["a", "b"]), ["c"]]).finding
 
 
 def test_scipy_functions():

@@ -72,6 +72,8 @@ def _nothing(*_: object) -> None:
 class Framework:
     name: str
     """Its module's name in `sys.modules`. An adapter never imports its framework."""
+    locate: Callable[[str], str] = lambda path: path
+    """Where the version that is loaded keeps what a row's path names."""
     tensor: Callable[[Any], Tensor | None] = _nothing
     """Describes one of its tensors without reading it or waiting for a device. `None` for any other object."""
     values: Callable[[Any], NDArray[Any] | None] = _nothing

@@ -18,6 +18,7 @@ ADAPTERS = (
     "torch",
     "tensorflow",
     "keras",
+    "tf_keras",
     "jax",
     "cupy",
     "dask.array",
@@ -98,11 +99,11 @@ def _index_of_one(loaded: tuple[tuple[str, int], ...]) -> Index:
         framework = adapter(name)
         found = Index([framework])
         for path, op in rows(framework.name, "functions").items():
-            if (function := resolve(path)) is not None:
-                found.objects[path] = function
+            if (function := resolve(framework.locate(path))) is not None:
+                found.objects[framework.locate(path)] = function
                 found.functions.setdefault(id(function), (path, op))
         for path in rows(framework.name, "layers"):
-            if isinstance(cls := resolve(path), type):
+            if isinstance(cls := resolve(framework.locate(path)), type):
                 found.layers.setdefault(cls, (path, framework))
     except Exception:
         faults.note(name)

@@ -1,12 +1,14 @@
-"""Keras 3, on any of its backends."""
+"""Keras 3, on any of its backends, and Keras 2."""
 
 from tfdebug.libraries.base import Framework
 from tfdebug.libraries.keras import fitting, layers, losses, merging, models, ops, sequences, spatial
 from tfdebug.libraries.keras.failures import from_frame
 from tfdebug.libraries.keras.live import describe_layer, describe_tensor
+from tfdebug.libraries.keras.versions import locate
 
 FRAMEWORK = Framework(
     "keras",
+    locate=locate,
     tensor=describe_tensor,
     functions={**ops.FUNCTIONS, **losses.FUNCTIONS, **merging.FUNCTIONS, **models.FUNCTIONS},
     methods=ops.METHODS,

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import inspect
-import sys
 from dataclasses import replace
 from functools import cache
 from types import FunctionType
 from typing import Any
 
 from tfdebug.core.facts import Activation, Fact, Layer, Opaque, Tensor
+from tfdebug.libraries import registry
 from tfdebug.libraries.base import Describe
-from tfdebug.libraries.registry import resolve
+from tfdebug.libraries.keras import versions
+from tfdebug.rules.data.model_data import leaves
 
 SEQUENTIAL = "keras.Sequential"
 FUNCTIONAL = "keras.src.models.functional.Functional"
@@ -31,14 +32,17 @@ _KEEP_VALUES = ("Dropout", "Identity")
 
 
 def backend() -> str:
-    return str(sys.modules["keras"].backend.backend())
+    return versions.backend()
 
 
 def describe_tensor(obj: Any) -> Tensor | None:
-    keras = sys.modules["keras"]
-    if issubclass(type(obj), keras.KerasTensor | keras.Variable) and obj.shape is not None:
-        return Tensor(tuple(obj.shape), obj.dtype, "keras")
-    return None
+    found = versions.symbolic_shape(obj)
+    return None if found is None else Tensor(*found, "keras")
+
+
+def _listed_class(obj: Any, path: str) -> type:
+    layers = registry.index().layers
+    return next(base for base in type(obj).__mro__ if base in layers and layers[base][0] == path)
 
 
 def describe_layer(obj: Any, path: str, describe: Describe) -> Layer | None:
@@ -47,12 +51,12 @@ def describe_layer(obj: Any, path: str, describe: Describe) -> Layer | None:
         if path == WRAPPED_LOSS:
             options["fn"] = _keras_name(vars(obj).get("fn"))
         return Layer(path, "keras", {key: describe(value) for key, value in options.items()})
-    if "_build_shapes_dict" not in vars(obj):
+    if not versions.is_constructed(obj):
         return None  # its constructor has not run yet
     if path in (SEQUENTIAL, FUNCTIONAL, MODEL):
         return Layer(path, "keras", _model_config(obj, path, describe))
     config = {}
-    for name in _parameters(path):
+    for name in _parameters(_listed_class(obj, path)):
         stored = next((key for key in _STORED_AS.get(name, (name,)) if hasattr(obj, key)), None)
         if stored is not None:
             value = getattr(obj, stored)
@@ -60,52 +64,53 @@ def describe_layer(obj: Any, path: str, describe: Describe) -> Layer | None:
     if "backward_layer" in config and obj.backward_layer.name.startswith("backward_"):
         config["backward_layer"] = None  # a copy of `layer`, which must follow any change to it
     config["dtype"] = obj.compute_dtype
-    if vars(obj).get("_input_shape_arg") is not None:
-        config["input_shape"] = describe(obj._input_shape_arg)
-    if obj.built and obj._build_shapes_dict:
-        config["built_for"] = [describe(shape) for shape in obj._build_shapes_dict.values()]
+    if isinstance(config.get("axis"), list):  # Keras 2 makes a list of one axis too, in a class of its own
+        axes = [describe(axis) for axis in obj.axis]
+        config["axis"] = axes[0] if len(axes) == 1 else axes
+    if (declared := versions.declared_input_shape(obj)) is not None:
+        config["input_shape"] = describe(declared)
+    if shapes := versions.built_for(obj):
+        config["built_for"] = [describe(shape) for shape in shapes]
     return Layer(path, "keras", config)
 
 
 @cache
-def _parameters(path: str) -> list[str]:
-    cls: Any = resolve(path)
+def _parameters(cls: Any) -> list[str]:
     return [name for name in inspect.signature(cls.__init__).parameters if name in _SETTINGS.split()]
 
 
 def _keras_name(value: object) -> str | None:
     """The name of one of Keras's own activation or loss functions."""
-    return value.__name__ if type(value) is FunctionType and value.__module__.startswith("keras.") else None
+    return value.__name__ if type(value) is FunctionType and versions.is_of_keras(value.__module__) else None
 
 
 def _model_config(model: Any, path: str, describe: Describe) -> dict[str, Fact]:
-    listed = resolve(path)
+    listed, ends = _listed_class(model, path), versions.graph_ends(model)
     config: dict[str, Fact] = {
         "own_steps": [s for s in _STEPS if s in vars(model) or getattr(type(model), s) is not getattr(listed, s)],
-        "loss": _loss(model.loss, describe) if vars(model).get("compiled") and hasattr(model, "loss") else None,
+        "loss": _loss(model.loss, describe) if versions.is_compiled(model) else None,
     }
-    if path == FUNCTIONAL and hasattr(model, "_outputs_struct"):
-        tree = sys.modules["keras"].tree
-        config["inputs"] = describe(model._inputs_struct)
-        config["outputs"] = _outputs(model._outputs_struct)
-        config["input_names"] = [tensor._keras_history[0].name for tensor in tree.flatten(model._inputs_struct)]
-        config["lookups"] = [_embeddings_of(tensor, model, describe) for tensor in tree.flatten(model._inputs_struct)]
+    if path == FUNCTIONAL and ends is not None:
+        inputs = list(leaves(ends[0], "input"))
+        config["inputs"] = describe(ends[0])
+        config["outputs"] = _outputs(ends[1])
+        config["input_names"] = [tensor._keras_history[0].name for tensor in inputs]
+        config["lookups"] = [_embeddings_of(tensor, model, describe) for tensor in inputs]
         config["output_names"] = list(model.output_names)
     elif path == SEQUENTIAL:
         config["layers"] = [describe(layer) for layer in model.layers]
-        declares_input = len(model._layers) > len(model.layers)
-        if declares_input and not (model.layers and vars(model.layers[0]).get("_input_shape_arg")):
-            config["layers"].insert(0, describe(model._layers[0].output))
-        if model._functional is not None:
-            config["outputs"] = _outputs(model._functional._outputs_struct)
+        declared = versions.declared_input(model)
+        if declared is not None and not (model.layers and versions.declared_input_shape(model.layers[0])):
+            config["layers"].insert(0, describe(declared))
+        if ends is not None:
+            config["outputs"] = _outputs(ends[1])
     return config
 
 
 def _embeddings_of(tensor: Any, model: Any, describe: Describe) -> list[Fact]:
     """The layers that look this input up in a table."""
-    readers = [node.operation for node in tensor._keras_history[0]._outbound_nodes]
-    embedding = sys.modules["keras"].layers.Embedding
-    return [describe(layer) for layer in readers if type(layer) is embedding and layer in model._operations]
+    tables = [layer for layer in versions.readers(tensor) if type(layer).__name__ == "Embedding"]
+    return [describe(layer) for layer in tables if layer in versions.operations(model)]
 
 
 def _loss(loss: Any, describe: Describe) -> Fact:
@@ -133,17 +138,17 @@ def _last_activation(tensor: Any) -> Activation | None:
         return None
     layer, node, _ = tensor._keras_history
     cls, last = type(layer), len(tensor.shape) - 1
-    if not cls.__module__.startswith("keras."):
+    if not versions.is_of_keras(cls.__module__):
         return None
     if cls.__name__ in _KEEP_VALUES:
-        return _last_activation(layer._inbound_nodes[node].input_tensors[0])
+        return _last_activation(versions.first_input(layer, node))
     if cls.__name__ == "Softmax":
         return Activation("softmax", layer.axis % (last + 1)) if isinstance(layer.axis, int) else None
     if cls.__name__ != "Activation" and not cls.__name__.startswith(("Dense", "Conv")):
         return None
     name = _keras_name(vars(layer).get("activation"))
     if name == "linear" and cls.__name__ == "Activation":
-        return _last_activation(layer._inbound_nodes[node].input_tensors[0])
+        return _last_activation(versions.first_input(layer, node))
     known = {
         "linear": Activation("linear", last if cls.__name__ == "Dense" else None),
         "sigmoid": Activation("sigmoid"),

@@ -23,6 +23,8 @@ def _column(fact: Fact, name: str) -> Tensor | None:
         return fact.called(name) if fact.rank else None
     if isinstance(fact, str | int | float | None):
         return None
+    if isinstance(fact, Opaque):
+        return Tensor((None,), None, "pandas", name=name)
     raise NoVerdict("it is not known how pandas reads this value")
 
 
@@ -83,7 +85,7 @@ def _series(data: Fact = None, index: Fact = None, *_: Fact, **__: Fact) -> Fact
 
 
 def _with_column(table: Tensor, name: str | int, value: Fact) -> Tensor:
-    column = _column(value, "value") if not isinstance(value, Opaque) else None
+    column = _column(value, "value")
     rows = table.shape[0]
     if rows in (0, None):  # an empty frame takes its rows from its first column
         table = frame(column.shape[0] if column and rows == 0 else None, table.shape[1], table.labels)

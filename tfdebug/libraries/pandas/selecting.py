@@ -19,6 +19,7 @@ from tfdebug.libraries.pandas.frames import (
 from tfdebug.libraries.settings import Settings
 from tfdebug.rules.arguments import array_like, unlabelled
 from tfdebug.rules.arrays.indexing import getitem
+from tfdebug.rules.arrays.linalg import wrong_rank
 from tfdebug.rules.arrays.slices import slice_length
 from tfdebug.rules.data.tables import not_by_position
 from tfdebug.rules.dialects import Dialect
@@ -70,6 +71,8 @@ def _getitem(table: Fact, key: Fact) -> Fact:
 
 def _iloc(table: Tensor, key: Fact) -> Fact:
     keys = [unlabelled(part) for part in key] if isinstance(key, tuple) else [unlabelled(key)]
+    if isinstance(key, Tensor) and key.framework == "numpy" and key.rank > 1 and key.dtype != "bool":
+        raise wrong_rank("iloc", key.called("positions"), "1", "Give one position for each row to pick.")
     if any(part is None or part is ... or (isinstance(part, Tensor) and part.rank > 1) for part in keys):
         return UNSEEN
     if len(keys) > table.rank:

@@ -14,7 +14,8 @@ SEARCHES = ("sklearn.model_selection.GridSearchCV", "sklearn.model_selection.Ran
 
 @dataclass(frozen=True)
 class Traits:
-    takes: Literal["table", "texts", "labels", "anything"] = "table"
+    takes: Literal["table", "columns", "texts", "labels", "anything"] = "table"
+    """`columns` is a table of which it reads only some."""
     predicts: Literal["classes", "values", "clusters"] | None = None
     target: Literal["one", "many"] | None = None
     """How many columns `y` may have. `None` where `y` is not read, or nothing is known of it."""
@@ -76,7 +77,7 @@ _TRAITS = {
     "decomposition.TruncatedSVD manifold.TSNE": Traits(width="n_components"),
     "feature_selection.SelectKBest": Traits(target="one", width="k"),
     "feature_extraction.text.CountVectorizer feature_extraction.text.TfidfVectorizer": Traits(takes="texts"),
-    "compose.ColumnTransformer": Traits(takes="anything"),
+    "compose.ColumnTransformer": Traits(takes="columns"),
 }
 
 TRAITS = {f"sklearn.{name}": traits for names, traits in _TRAITS.items() for name in names.split()}

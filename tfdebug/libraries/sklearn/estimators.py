@@ -73,7 +73,7 @@ def _seen(fact: Fact, name: str) -> Tensor | None:
 
 
 def _require_form(x: Tensor, traits: Traits, owner: str, op: str, features: int | None = None) -> None:
-    if traits.takes == "table":
+    if traits.takes in ("table", "columns"):
         require_table(x, owner, op, features)
     elif traits.takes == "labels":
         require_flat(x, owner, op, "label")
@@ -227,8 +227,6 @@ def _inverse_transform(estimator: Layer, X: Fact, *_: Fact, **__: Fact) -> Fact:
     if traits.takes != "table" or estimator.kind not in TRAITS:
         return UNSEEN
     width, features = _size(estimator, "n_features_out"), _size(estimator, "n_features_in_")
-    if x.rank != 2 and "components_" in traits.learns:
-        return UNSEEN  # it is a plain matrix product, which takes other ranks too
     require_table(x, owner, op, width)
     if traits.width == "same" and features == 1 and x.shape[1] != 1:
         return UNSEEN  # most scalers stretch their one column over any number

@@ -43,6 +43,13 @@ def _roc_auc(y_true: Fact, y_score: Fact, **_: Fact) -> Fact:
     return UNSEEN
 
 
+def _log_loss(y_true: Fact, y_proba: Fact, **_: Fact) -> Fact:
+    true, scores = array_like(y_true, "y_true"), array_like(y_proba, "y_proba")
+    require_same_samples([true, scores], "log_loss")
+    metrics.require_labels_first(true, scores, "log_loss")
+    return UNSEEN
+
+
 def _curve(op: str) -> Op:
     def row(y_true: Fact, y_score: Fact, **_: Fact) -> Fact:
         metrics.compare_scores(array_like(y_true, "y_true"), array_like(y_score, "y_score"), op, many_classes=False)
@@ -157,9 +164,10 @@ _METRICS: Table = {
     **{name: _of_labels(name, multilabel=False) for name in _SINGLE_LABEL.split()},
     **{name: _of_values(name) for name in _REGRESSION.split()},
     **{name: _curve(name) for name in ("roc_curve", "precision_recall_curve")},
-    **{name: _of_samples(name) for name in ("log_loss", "average_precision_score", "auc", "adjusted_rand_score")},
+    **{name: _of_samples(name) for name in ("average_precision_score", "auc", "adjusted_rand_score")},
     **{name: _of_clusters(name) for name in ("silhouette_score", "davies_bouldin_score", "calinski_harabasz_score")},
     **{f"pairwise.{name}": _pairwise(name) for name in ("cosine_similarity", "euclidean_distances")},
+    "log_loss": Op(_log_loss, reads_values=True),
     "roc_auc_score": Op(_roc_auc, reads_values=True),
 }
 

@@ -9,6 +9,7 @@ from tfdebug.core.facts import Fact, Tensor, as_tensor
 from tfdebug.core.limits import MOST_OPERANDS
 from tfdebug.core.report import Finding, Kind, Operand
 from tfdebug.core.violations import JoinClash, SeparateArguments
+from tfdebug.rules.arguments import array_like
 from tfdebug.rules.axes import count_axes, known_size, name_axes
 from tfdebug.rules.dialects import Dialect
 from tfdebug.rules.dtypes import BOOL, category, own_dtype, promote, require_same_dtype
@@ -46,12 +47,20 @@ def tensor_list(fact: Fact, op: str, dialect: Dialect, *, second: Fact = None) -
         raise ShapeError(empty_list(op))
     if any(entry is None for entry in fact):
         raise ShapeError(_holds_none(fact, op))
-    tensors = [as_tensor(entry) for entry in fact]
+    tensors = [_entry(entry, dialect) for entry in fact]
     if rejected := _REJECTS_AS_ITEM.get(dialect):
         for position, tensor in enumerate(tensors):
             if tensor.framework in rejected:
                 raise ShapeError(_foreign(tensors, position, op, dialect))
     return tensors
+
+
+def _entry(fact: Fact, dialect: Dialect) -> Tensor:
+    is_text = isinstance(fact, list | tuple) and any(isinstance(part, str) for part in fact)
+    tensor = array_like(fact, "") if is_text and dialect is Dialect.NUMPY else as_tensor(fact)
+    if tensor.framework == "scipy" and dialect is Dialect.NUMPY:  # it reads a sparse matrix as one object
+        return Tensor((), "object", name=tensor.name)
+    return tensor
 
 
 def _rows(tensor: Tensor, op: str, dialect: Dialect) -> list[Tensor]:

@@ -40,15 +40,19 @@ def compare_scores(true: Tensor, scores: Tensor, op: str, *, many_classes: bool)
     _require_rows(true, scores, op)
     if not many_classes:
         require_flat(true, op, op, "label")
-    if _has_fractions(true):
-        summary = f"`{true.name}` holds fractions, but `{op}` takes the true labels first"
-        advice = "Check the order of the arguments: the true labels come first, and then the scores."
-        raise _not_labels(true, scores, op, summary, advice, NotLabels(0, "threshold"))
+    require_labels_first(true, scores, op)
     width = _width(scores)
     if _width(true) == 1 and width not in (1, None) and (width == 2 or not many_classes):
         summary = f"`{scores.name}` has {width} columns, but `{op}` takes one score for each sample"
         advice = f"Pass the column of the positive class: `{followed_by(scores, '[:, 1]')}`."
         raise _not_labels(true, scores, op, summary, advice, NotLabels(1, "column"))
+
+
+def require_labels_first(true: Tensor, scores: Tensor, op: str) -> None:
+    if _has_fractions(true):
+        summary = f"`{true.name}` holds fractions, but `{op}` takes the true labels first"
+        advice = "Check the order of the arguments: the true labels come first, and then the scores."
+        raise _not_labels(true, scores, op, summary, advice, NotLabels(0, "threshold"))
 
 
 def compare_values(true: Tensor, predicted: Tensor, op: str) -> None:
