@@ -103,3 +103,5 @@ class Framework:
     """Its layers come in NumPy arrays, as a figure's axes do. Such an array is described as its first item."""
     from_frame: Callable[[FrameType, BaseException], Finding | None] = _nothing
     """Explains a failure that no table row can, from the locals of one dead frame of the framework's own code."""
+    reword: Callable[[Finding, FrameType], None] = _nothing
+    """Puts a finding's advice in the library's own terms, given one dead frame on the way to the failure."""

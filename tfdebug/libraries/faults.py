@@ -45,4 +45,5 @@ def contained(framework: Framework) -> Framework:
         values=guarded(framework.values),
         layer=guarded(framework.layer),
         from_frame=guarded(framework.from_frame),
+        reword=guarded(framework.reword),
     )

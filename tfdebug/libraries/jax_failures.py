@@ -25,13 +25,20 @@ def from_frame(frame: FrameType, error: BaseException) -> Finding | None:
                 for tensor in filter(None, _tensors([result], "result")):
                     transforms.scalar_output(tensor)
             case "_check_carry_type", {"in_carry": given, "out_carry": returned, "name": str(op)}:
-                before, after = _tensors(_leaves(given), "carry"), _tensors(_leaves(returned), "next carry")
-                for first, second in zip(before, after, strict=True) if len(before) == len(after) else ():
-                    if first and second:
-                        transforms.same_carry(first, second, op.split()[0])
+                _compare_carries(given, returned, op.split()[0])
+            case "_check_scan_carry_type" | "_check_carry_type", {"in_carry": given, "out_avals": returned}:
+                _compare_carries(given, returned, "scan")  # as older versions name them
     except ShapeError as rejection:
         return rejection.finding
     return None
+
+
+def _compare_carries(given: Any, returned: Any, op: str) -> None:
+    before, after = _tensors(_leaves(given), "carry"), _tensors(_leaves(returned), "next carry")
+    if len(before) == len(after):
+        for first, second in zip(before, after, strict=True):
+            if first and second:
+                transforms.same_carry(first, second, op)
 
 
 def _leaves(tree: Any) -> list[Any]:

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import importlib
 import sys
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
-from types import ModuleType
+from types import FrameType, ModuleType
 from typing import Literal
 
+from tfdebug.core.report import Finding
 from tfdebug.core.silence import no_warnings
 from tfdebug.libraries import faults
 from tfdebug.libraries.base import Framework, Op, Table
@@ -34,6 +36,9 @@ ADAPTERS = (
     "tfdebug",
 )
 """The adapter of module `a.b` is `FRAMEWORK` in `tfdebug/libraries/a.py`."""
+
+_BUILT_ON_OTHERS = ("transformers",)
+"""These have an adapter for their words alone. Their code is followed into the framework, as the user's would be."""
 
 _IMPORTED_IN_PARTS = frozenset({"scipy", "sklearn", "matplotlib", "flax"})
 """People import these one module at a time, and asking for a module that they have not would import it."""
@@ -71,7 +76,7 @@ def rows(framework: str, table: TableName) -> dict[str, Op]:
 
 def index() -> Index:
     modules = sys.modules
-    return _index(tuple([(name, _growth(name)) for name in ADAPTERS if name in modules]))
+    return _index(tuple([(name, _growth(name)) for name in ADAPTERS + _BUILT_ON_OTHERS if name in modules]))
 
 
 def _growth(name: str) -> int:
@@ -109,6 +114,13 @@ def _index_of_one(loaded: tuple[tuple[str, int], ...]) -> Index:
         faults.note(name)
         return Index()
     return found
+
+
+def reword(finding: Finding, frames: Iterable[FrameType]) -> None:
+    """Lets each library that a failure happened inside put the advice in its own terms."""
+    for frame in frames:
+        for framework in index().frameworks:
+            framework.reword(finding, frame)
 
 
 def resolve(path: str) -> object | None:

@@ -50,6 +50,7 @@ def explain(
             owner = next((path for path in paths.values() if node.scope.library), None)
             if owner:
                 node.verdict.notes.insert(0, f"This is inside `{owner}`, at `{node.scope.source.line(node.line)}`.")
+            registry.reword(node.verdict, [stop.frame for stop in stops])
             return node, node.verdict
     return None
 

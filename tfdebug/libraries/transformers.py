@@ -1,0 +1,132 @@
+"""Hugging Face's models fail in PyTorch's ops, which have rules. This says what such a failure means in its words."""
+
+from __future__ import annotations
+
+import traceback
+from types import FrameType
+from typing import Any
+
+from tfdebug.core.facts import Fact, Tensor
+from tfdebug.core.report import Finding
+from tfdebug.core.violations import LossMisfit, OutOfRange, WrongLayout
+from tfdebug.libraries.base import Framework
+from tfdebug.libraries.describe import describe
+from tfdebug.rules.data.collation import odd_sample
+from tfdebug.rules.layers.weights import rank_error
+
+_PAD = "Tokenize with `padding=True, truncation=True`, or pad each batch with a `DataCollatorWithPadding`."
+
+
+def _is_inside(frame: FrameType) -> bool:
+    return str(frame.f_globals.get("__name__")).startswith("transformers.")
+
+
+def from_frame(frame: FrameType, error: BaseException) -> Finding | None:
+    if not _is_inside(frame):
+        return None
+    match frame.f_code.co_name, frame.f_locals:
+        case "torch_default_data_collator", {"features": list(samples), "k": str(key)}:
+            return _unequal([describe(sample[key]) for sample in samples if type(sample) is dict], key)
+        case "convert_to_tensors", {"value": list(samples), "key": str(key)}:
+            return _unequal([describe(sample) for sample in samples], key)
+        case "forward", {"input_ids": ids} if isinstance(error, ValueError) and _raised_in(error) is frame:
+            return _not_a_batch(describe(ids))
+    return None
+
+
+def _raised_in(error: BaseException) -> FrameType | None:
+    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+    return frames[-1] if frames else None
+
+
+def _unequal(samples: list[Fact], key: str) -> Finding | None:
+    finding = odd_sample([{key: sample} for sample in samples]) if samples else None
+    if finding is not None:
+        finding.advice = [_PAD]
+        if "label" in key:
+            finding.advice = [
+                "Pad the labels with -100, as `DataCollatorForTokenClassification` and `DataCollatorForSeq2Seq` do."
+            ]
+    return finding
+
+
+def _not_a_batch(ids: Fact) -> Finding | None:
+    if not isinstance(ids, Tensor) or ids.rank == 2:
+        return None
+    finding = rank_error(ids.called("argument input_ids"), ["batch", "tokens"], "the model").finding
+    finding.op = "model"
+    if ids.rank == 3 and ids.shape[1] == 1:
+        finding.notes.append('`return_tensors="pt"` makes a batch of one text, and a loader then batches those again.')
+        finding.advice = [
+            'Leave `return_tensors="pt"` out where one sample is tokenized, or take `[0]` of each result.'
+        ]
+    elif ids.rank == 1:
+        finding.advice = ['Make one text a batch of one, as `return_tensors="pt"` does.']
+        finding.restate(WrongLayout(add_axis=0))
+    return finding
+
+
+def reword(finding: Finding, frame: FrameType) -> None:
+    """`frame` may be a model's `forward`, whose config says what the clashing size is called."""
+    if not _is_inside(frame) or frame.f_code.co_name != "forward":
+        return
+    local = frame.f_locals
+    config = getattr(local.get("self"), "__dict__", {}).get("config")
+    if not type(config).__module__.startswith("transformers."):
+        return
+    settings = vars(config)
+    if finding.violated(LossMisfit):
+        advice = _about_labels(finding, settings, describe(local.get("labels")))
+    else:
+        advice = _about_tokens(finding, settings, describe(local.get("input_ids")))
+    finding.advice = advice or finding.advice
+
+
+def _about_tokens(finding: Finding, settings: dict[str, Any], ids: Fact) -> list[str]:
+    outside = finding.violated(OutOfRange)
+    longest = settings.get("max_position_embeddings") or settings.get("n_positions")
+    length = ids.shape[-1] if isinstance(ids, Tensor) and ids.rank else None
+    is_involved = any(longest in (operand.shape or ()) for operand in finding.operands)
+    if isinstance(longest, int) and length is not None and length > longest and is_involved:
+        return [
+            f"The input has {length} tokens, and the model takes at most {longest}. "
+            f"Tokenize with `truncation=True, max_length={longest}`."
+        ]
+    if outside and outside.size == settings.get("vocab_size") and outside.low >= 0:
+        return [
+            f"The model's `vocab_size` is {outside.size}, so check that the tokenizer belongs to this model.",
+            "If you added tokens to it, call `model.resize_token_embeddings(len(tokenizer))`.",
+        ]
+    return []
+
+
+def _about_labels(finding: Finding, settings: dict[str, Any], labels: Fact) -> list[str]:
+    outside, classes = finding.violated(OutOfRange), len(settings.get("id2label") or ())
+    if outside and outside.size == classes and outside.low == 0:
+        return [
+            f"The model has `num_labels={classes}`. If there are {outside.high + 1} classes, "
+            f"load it with `num_labels={outside.high + 1}`.",
+            f"If there are only {classes}, number them from 0 to {classes - 1}.",
+        ]
+    if not isinstance(labels, Tensor):
+        return []
+    if settings.get("problem_type") == "multi_label_classification" and labels.rank == 1:
+        if labels.is_float:
+            return [
+                'Float labels make the model take `problem_type="multi_label_classification"`. For one class in each '
+                "sample, make the labels integers and load the model again.",
+                "To predict a quantity, load it with `num_labels=1`.",
+            ]
+        return [
+            'The model has `problem_type="multi_label_classification"`. For one class in each sample, leave that out.',
+            f"For several, give each sample a row of {classes} floats.",
+        ]
+    if settings.get("problem_type") == "single_label_classification" and labels.shape[1:] == (classes,):
+        return [
+            "Integer labels make the model expect one class id for each sample, so take the `argmax` of one-hot rows.",
+            'For several classes in a sample, use float labels and `problem_type="multi_label_classification"`.',
+        ]
+    return []
+
+
+FRAMEWORK = Framework("transformers", from_frame=from_frame, reword=reword)
