@@ -28,7 +28,7 @@ class Moves:
     chosen_order: Position | None = None
     op: str = "reshape"
 
-    @property
+    @cached_property
     def shape(self) -> Position:
         return tuple(UNKNOWN_DRAWN_AS if size is None else size for size in self.given_shape)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from math import prod
 
 from tfdebug.core.report import Finding
@@ -36,15 +36,19 @@ class _View:
     source_offset: Callable[[Position], int]
     side: int = SIDE
 
-    @property
+    @cached_property
     def others(self) -> list[int]:
         return [axis for axis in range(len(self.shape)) if axis not in self.axes]
 
-    @property
-    def slices(self) -> int:
-        return prod(self.shape[axis] for axis in self.others)
+    @cached_property
+    def other_sizes(self) -> list[int]:
+        return [self.shape[axis] for axis in self.others]
 
     @property
+    def slices(self) -> int:
+        return prod(self.other_sizes)
+
+    @cached_property
     def face(self) -> tuple[int, int]:
         rows, columns = (1, 1, *(self.shape[axis] for axis in self.axes))[-2:]
         return rows, columns
@@ -60,10 +64,16 @@ class _View:
     def is_whole(self) -> bool:
         return self.slices <= SLICES and tuple(map(len, self.sampled())) == self.face
 
-    def position(self, which: int, row: int, column: int) -> Position:
-        outer = position_at(which, [self.shape[axis] for axis in self.others]) or ()
-        at = dict(zip(self.others, outer, strict=True)) | dict(zip(self.axes[::-1], (column, row), strict=False))
-        return tuple(at[axis] for axis in range(len(self.shape)))
+    def corner(self, which: int) -> Position:
+        """The position of a slice's first element."""
+        outer = dict(zip(self.others, position_at(which, self.other_sizes) or (), strict=True))
+        return tuple(outer.get(axis, 0) for axis in range(len(self.shape)))
+
+    def position(self, corner: Position, row: int, column: int) -> Position:
+        position = list(corner)
+        for axis, at in zip(self.axes[::-1], (column, row), strict=False):
+            position[axis] = at
+        return tuple(position)
 
 
 def _evenly(size: int, most: int) -> list[int]:
@@ -160,7 +170,7 @@ def _paint(source: _View, offset: int) -> tuple[str, bool]:
     else:
         line = LETTER[row * len(LETTER) // rows]
         is_ink = line[column * len(line) // columns] == "#"
-    which = flat_offset([position[axis] for axis in source.others], [source.shape[axis] for axis in source.others])
+    which = flat_offset([position[axis] for axis in source.others], source.other_sizes)
     return series(which), is_ink
 
 
@@ -180,17 +190,19 @@ def _draw_view(
     rows, columns = view.sampled()
     pitch = _NUMBERED_CELL if numbered else _PLAIN_CELL
     for which in range(min(view.slices, SLICES)):
+        corner = view.corner(which)
         if view.others:
-            corner = view.position(which, 0, 0)
             index = ", ".join(":" if axis in view.axes else number(at) for axis, at in enumerate(corner))
             scene.text(x, y + 6, code(f"[{index}]"), size=SMALL, muted=True)
             y += 17
         scene.box(Box(x, y, len(columns) * pitch, len(rows) * pitch, GREY, 0.05, 0.7))
         for down, row in enumerate(rows):
             for across, column in enumerate(columns):
-                position = view.position(which, row, column)
+                position = view.position(corner, row, column)
                 offset = view.source_offset(position)
                 colour, is_ink = paint(offset)
+                if not (is_ink or numbered or offset == chosen):
+                    continue
                 box = Box(x + across * pitch, y + down * pitch, pitch, pitch, colour, 0.4 if numbered else 0.85, 0)
                 if is_ink:
                     scene.box(box)
