@@ -2,11 +2,12 @@
 
 import functools
 import itertools
+import traceback
 
 import flax.linen as nn
 import jax
 import numpy as np
-import optax  # noqa: F401
+import optax
 import pytest
 from flax import nnx
 
@@ -92,3 +93,11 @@ def test_a_parameter_that_was_made_for_another_input():
         model.apply(variables, ones(4, 6))
     finding = registry.adapter("flax").from_frame(caught.tb.tb_frame, caught.value)
     assert finding.summary == "`layers_0/kernel` has the shape (8, 2), but this call needs (6, 2)"
+
+
+def test_a_loss_is_explained_from_its_own_frame():
+    with pytest.raises(ValueError, match="hape") as caught:
+        jax.jit(optax.l2_loss)(ones(4, 1), ones(4))
+    frames = [frame for frame, _ in traceback.walk_tb(caught.tb)]
+    findings = [registry.adapter("optax").from_frame(frame, caught.value) for frame in frames]
+    assert {finding.kind for finding in findings if finding} == {"rank-mismatch"}

@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.linalg
+import scipy.ndimage
+import scipy.signal
 import scipy.sparse
 import scipy.spatial
 import scipy.special
@@ -54,6 +56,8 @@ def test_assigning_columns(key):
             agree_method(table(rows), "assign", **{key: value})
         elif rows and np.ndim(value) == 2:
             agree(METHODS["__setitem__"], assign, table(rows), key, value)
+    assert agree_method(table(), "insert", 1, "new", np.ones(4)).predicted.labels == ("a", "new", "b", "c")
+    assert agree_method(table(), "insert", 1, "new", np.ones(3)).finding
     for names in (["x", "y"], ["x", "y", "z"]):
         agree(METHODS["__setattr__"], setattr, table(), "columns", names)
 
@@ -125,5 +129,10 @@ def test_scipy_functions():
     for first, second in itertools.product([*ARRAYS, np.eye(3)], repeat=2):
         agree_function("scipy.spatial.distance.cdist", first, second)
         agree_function("scipy.linalg.solve", first, second, abstain=True)
+    for image, kernel in itertools.product(ARRAYS, repeat=2):
+        agree_function("scipy.ndimage.convolve", image, kernel)
+        agree_function("scipy.ndimage.gaussian_filter", image, 1)
+        for mode in ("full", "same", "valid"):
+            agree_function("scipy.signal.convolve2d", image, kernel, mode, abstain=mode == "valid")
     for x in (np.eye(3), np.ones((3, 4))):
         agree_function("scipy.linalg.inv", x)

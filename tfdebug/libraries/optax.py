@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from types import FrameType
 
+from tfdebug.core.errors import ShapeError
 from tfdebug.core.facts import UNSEEN, Fact, Tensor
+from tfdebug.core.report import Finding
 from tfdebug.libraries.base import Framework, Op
+from tfdebug.libraries.describe import describe
 from tfdebug.rules.dialects import Dialect
 from tfdebug.rules.losses.apply import apply_loss
 from tfdebug.rules.losses.catalog import LOSSES, Loss, Target
@@ -44,17 +48,30 @@ def _of_values(name: str, like: str, *, broadcasts: bool) -> Op:
     return Op(row)
 
 
-FRAMEWORK = Framework(
-    "optax",
-    functions={
-        **{
-            f"optax.{loss.optax}": _of_logits(replace(loss, broadcasts=loss.target is not Target.CLASS_IDS))
-            for loss in LOSSES.values()
-            if loss.optax
-        },
-        "optax.squared_error": _of_values("squared_error", "mean_squared_error", broadcasts=False),
-        "optax.l2_loss": _of_values("l2_loss", "mean_squared_error", broadcasts=False),
-        "optax.huber_loss": _of_values("huber_loss", "huber", broadcasts=True),
-        "optax.log_cosh": _of_values("log_cosh", "log_cosh", broadcasts=True),
+_LOSSES = {
+    **{
+        loss.optax: _of_logits(replace(loss, broadcasts=loss.target is not Target.CLASS_IDS))
+        for loss in LOSSES.values()
+        if loss.optax
     },
-)
+    "squared_error": _of_values("squared_error", "mean_squared_error", broadcasts=False),
+    "l2_loss": _of_values("l2_loss", "mean_squared_error", broadcasts=False),
+    "huber_loss": _of_values("huber_loss", "huber", broadcasts=True),
+    "log_cosh": _of_values("log_cosh", "log_cosh", broadcasts=True),
+}
+
+
+def from_frame(frame: FrameType, error: BaseException) -> Finding | None:
+    """A loss's own frame still holds its arguments where the user's code does not, as in `loss(model(x), y)`."""
+    code, found = frame.f_code, frame.f_locals
+    if code.co_name not in _LOSSES or not str(frame.f_globals.get("__name__")).startswith("optax."):
+        return None
+    axis = {"axis": found["axis"]} if "axis" in found else {}
+    try:
+        _LOSSES[code.co_name].apply([describe(found.get(name)) for name in code.co_varnames[:2]], axis)
+    except ShapeError as rejection:
+        return rejection.finding if rejection.finding.severity == "error" else None
+    return None
+
+
+FRAMEWORK = Framework("optax", functions={f"optax.{name}": row for name, row in _LOSSES.items()}, from_frame=from_frame)

@@ -13,6 +13,7 @@ from tfdebug.libraries.numpy import name_of
 from tfdebug.rules.arguments import array_like, operand, unlabelled
 from tfdebug.rules.arrays import concat, elementwise, linalg, matmul, reduce
 from tfdebug.rules.arrays.indexing import getitem
+from tfdebug.rules.arrays.tensor_lists import same_rank
 from tfdebug.rules.data.estimators import require_table
 from tfdebug.rules.dialects import Dialect
 
@@ -78,7 +79,42 @@ def _solve(a: Tensor, b: Tensor, **_: Fact) -> Fact:
     return linalg.solve(a, b, NUMPY) if a.rank == 2 and b.rank in (1, 2) and a.shape != (1, 1) else UNSEEN
 
 
+def _filter_2d(op: str) -> Rule:
+    def row(in1: Fact, in2: Fact, mode: str = "full", *_: Fact, **__: Fact) -> Fact:
+        image, kernel = _dense(in1, "in1"), _dense(in2, "in2")
+        for matrix in (image, kernel):
+            if matrix.rank != 2:
+                advice = f"Check that `{matrix.name}` is one channel of one image, or a kernel of two axes."
+                raise linalg.wrong_rank(op, matrix, "exactly 2", advice)
+        if mode == "same":
+            return Tensor(image.shape)
+        if mode not in ("full", "valid") or 0 in (*image.shape, *kernel.shape):
+            return UNSEEN
+        sizes = []
+        for size, taps in zip(image.shape, kernel.shape, strict=True):
+            if size is None or taps is None or (mode == "valid" and taps > size):
+                return UNSEEN
+            sizes.append(size + taps - 1 if mode == "full" else size - taps + 1)
+        return Tensor(tuple(sizes))
+
+    return row
+
+
+def _weighted(op: str) -> Rule:
+    def row(input: Fact, weights: Fact, *, mode: Fact = None, cval: Fact = 0) -> Tensor:
+        image = _dense(input)
+        same_rank([image, _dense(weights, "weights")], op)
+        return Tensor(image.shape)
+
+    return row
+
+
+_FILTERS = "gaussian_filter median_filter uniform_filter maximum_filter minimum_filter sobel laplace"
+
 _FUNCTIONS: Table = {
+    **{f"signal.{name}": _filter_2d(name) for name in ("convolve2d", "correlate2d")},
+    **{f"ndimage.{name}": _weighted(name) for name in ("convolve", "correlate")},
+    **{f"ndimage.{name}": lambda input, *_, **__: Tensor(_dense(input).shape) for name in _FILTERS.split()},
     "sparse.hstack": _stack(1),
     "sparse.vstack": _stack(0),
     **{f"sparse.{form}_{kind}": _from_data for form in ("csr", "csc", "coo") for kind in ("matrix", "array")},

@@ -42,8 +42,8 @@ def _values(obj: Any) -> NDArray[Any] | None:
     return values if values.dtype.kind in "biuf" else None
 
 
-def _indexer(obj: Any, path: str, describe: Describe) -> Layer:
-    return Layer(path, "pandas", {"table": describe(obj.obj)})
+def _indexer(obj: Any, path: str, describe: Describe) -> Layer | None:
+    return Layer(path, "pandas", {"table": describe(obj.obj)}) if obj.axis is None else None
 
 
 FRAMEWORK = Framework(

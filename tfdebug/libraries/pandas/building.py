@@ -7,12 +7,13 @@ from dataclasses import replace
 
 from tfdebug.core.errors import NoVerdict
 from tfdebug.core.facts import UNSEEN, Fact, Opaque, Tensor
-from tfdebug.libraries.base import Table
+from tfdebug.libraries.base import Op, Table
 from tfdebug.libraries.pandas.frames import frame, is_across, is_labelled, labels_of, series, table_of, with_labels
 from tfdebug.rules.arguments import array_like
 from tfdebug.rules.arrays.linalg import wrong_rank
 from tfdebug.rules.axes import size_sum
 from tfdebug.rules.data.tables import require_column, require_equal_columns, require_length
+from tfdebug.rules.kinds import Count
 
 
 def _column(fact: Fact, name: str) -> Tensor | None:
@@ -123,6 +124,13 @@ def _assign(table: Tensor, /, **columns: Fact) -> Fact:
     return replace(table, name="", identity=0)
 
 
+def _insert(table: Tensor, loc: Count, column: str, value: Fact) -> Fact:
+    if table.rank != 2 or table.labels is None or column in table.labels:
+        return UNSEEN
+    longer = _with_column(table.called("table"), column, value)
+    return frame(longer.shape[0], longer.shape[1], (*table.labels[:loc], column, *table.labels[loc:]))
+
+
 def _setattr(table: Fact, name: str, value: Fact) -> Fact:
     """As in `df.columns = names`."""
     table, names = table_of(table), _column(value, name)
@@ -169,5 +177,6 @@ METHODS: Table = {
     "__setitem__": _setitem,
     "__setattr__": _setattr,
     "assign": _assign,
+    "insert": Op(_insert, updates_receiver=True),
     "to_frame": lambda x, name=None: frame(table_of(x).shape[0], 1),
 }

@@ -19,7 +19,7 @@ from tfdebug.rules.dtypes import category, stored_dtype
 
 _ARITHMETIC = "add sub mul truediv floordiv mod pow"
 _COMPARISONS = "lt le gt ge eq ne"
-_KEEP_THE_SHAPE = "fillna ffill bfill abs round clip replace map shift diff pct_change cumsum rank interpolate"
+_KEEP_THE_SHAPE = "fillna ffill bfill abs round clip replace map diff pct_change cumsum rank interpolate"
 
 
 def _binary(op: str, dtype: str | None) -> Rule:
@@ -93,6 +93,7 @@ METHODS: Table = {
     "mean sum std var min max median idxmax idxmin": _reduction,
     _KEEP_THE_SHAPE: _same_shape,
     "reset_index": lambda x, *, drop=False: _same_values(x) if drop is True else UNSEEN,
+    "shift": lambda x, periods=1, **_: _same_shape(x) if isinstance(periods, int) else UNSEEN,
     "astype": _astype,
     "transpose": _transposed,
     "to_numpy": lambda x, dtype=None, *_, **__: array(x, dtype, Dialect.NUMPY),
