@@ -42,6 +42,7 @@ test-packaging: $(VENV)/.test
 bench: $(VENV)/.test
 	$(BIN)/python -m benchmarks.tracing
 	$(BIN)/python -m benchmarks.scaling
+	$(BIN)/python -m benchmarks.mutation
 	$(BIN)/python -m benchmarks.ops
 	$(BIN)/python -m benchmarks.widgets
 

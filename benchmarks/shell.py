@@ -35,7 +35,7 @@ class Shell:
             seconds = time.perf_counter() - started
         if result.success == fails or tfdebug.last_report().internal_errors:
             raise SystemExit(f"{cell}\n{captured.stdout}\n{tfdebug.last_report().internal_errors}")
-        shown = [text for output in captured.outputs for text in output.data.values()]
+        shown = [str(data) for output in captured.outputs for data in output.data.values()]
         return Run(seconds, sum(len(text.encode()) for text in (*shown, captured.stdout, captured.stderr)))
 
     def ratio(self, cell: str, rounds: int) -> tuple[float, float]:

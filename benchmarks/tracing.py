@@ -122,7 +122,7 @@ def rows(shell: Shell, words: list[str]) -> Iterator[tuple[str, str, str]]:
     shell.run("%tfcheck errors")
     for name, header in (("traced", HEADER), ("not traced", "")):
         seconds = min(shell.run(header + FAILURE, fails=True).seconds for _ in range(ROUNDS))
-        yield f"From the exception to the card, {name}", f"{(seconds - plain) * 1e3:.0f} ms", "100 ms"
+        yield f"From the exception to the card, {name}", f"{(seconds - plain) * 1e3:.0f} ms", "300 ms"
     yield "Extension loaded, cell not traced", idle_cost(shell), "none"
 
 

@@ -54,9 +54,9 @@ class Notebook:
     def __getitem__(self, name):
         return self.shell.user_ns[name]
 
-    def run_raw(self, cell):
+    def run_raw(self, cell, cell_id=None):
         with capture_output() as captured, warnings.catch_warnings():
-            ran = self.shell.run_cell(cell, store_history=True)
+            ran = self.shell.run_cell(cell, store_history=True, cell_id=cell_id)
         report = tfdebug.last_report()
         assert not report.internal_errors, "\n".join(report.internal_errors)
         assert "Error in callback" not in captured.stdout + captured.stderr, captured.stdout

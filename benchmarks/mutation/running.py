@@ -26,6 +26,7 @@ from traitlets.config import Config
 
 from benchmarks.mutation.digests import Digest, digests_of
 from benchmarks.mutation.notebooks import Place
+from tfdebug.libraries import registry
 
 Json = dict[str, Any]
 Mode = Literal["plain", "errors", "on"]  # without tfdebug, after `%load_ext tfdebug`, and under `%tfcheck on`
@@ -63,8 +64,10 @@ def preload(notebooks: Iterable[list[str]]) -> None:
                         exec(ast.unparse(statement), {})
     if "torch" in sys.modules:
         importlib.import_module("torch._dynamo")  # the first optimizer imports it, which takes seconds
+    importlib.import_module("tfdebug.magic")
     config = Config({"HistoryManager": {"enabled": False}, "InteractiveShell": {"xmode": "Minimal"}})
     InteractiveShell.instance(config=config)
+    registry.index()  # a kernel loads the adapters once, at its first array
     gc.freeze()  # or each child's collector would touch, and so copy, every page
 
 

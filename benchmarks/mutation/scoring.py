@@ -81,7 +81,7 @@ def fails_over_shapes(run: Run) -> bool:
 
 def restores(fixed: list[str], after: Run, mutant: Mutant, original: Run) -> bool:
     """Whether `after`, the run of the `fixed` cells, gives the original's numbers."""
-    reassigned = _assigned_on_changed_lines(mutant.original, fixed)
+    reassigned = assigned_on_changed_lines(mutant.original, fixed)
     return not after.error and not differing(original.values, after.values, reassigned)
 
 
@@ -115,7 +115,7 @@ def _where(mutant: Mutant, run: Run) -> str:
     return "in a later cell" if run.failed_cell > mutant.cell else "on another line"
 
 
-def _assigned_on_changed_lines(before: list[str], after: list[str]) -> set[str]:
+def assigned_on_changed_lines(before: list[str], after: list[str]) -> set[str]:
     names = set()
     for line in set("\n".join(before).splitlines()) ^ set("\n".join(after).splitlines()):
         if targets := re.match(r"([\w\s,]+)=", line):

@@ -67,3 +67,59 @@ def test_a_saved_card_has_controls_only_if_it_is_trusted(lab, trusted):
     with lab.reading(lab.saved(), trusted=trusted) as output:
         expect(output.locator(".tfdebug-card")).to_contain_text("Apply fix" if trusted else "%tfcheck fix")
         assert bool(output.locator("button, [role=link]").count()) is trusted
+
+
+SLIPPED = "images = np.random.rand(40, 8, 8)\nflat = images.reshape(40, -1).T"
+JOURNEY = [SETUP, SLIPPED, "weights = np.zeros((64, 3))", "flat = flat / 2", "scores = flat @ weights"]
+
+
+def test_from_a_slip_three_cells_earlier_to_a_notebook_that_runs_from_the_top(lab):
+    check = "assert scores.shape == (40, 3)"
+    with lab.notebook(*JOURNEY, check) as cells:
+        for place in range(len(JOURNEY)):
+            cells.run(place, "Shift+Enter")
+        card = cells[4].locator(".tfdebug-card")
+        cells.wait_until_on_screen(card)
+        expect(card).to_contain_text("Then run cells [2], [4] and [5] again.")
+
+        expect(apply(cells[4])).to_contain_text("Changed cell [2].")
+        assert cells.source(1) == SLIPPED.removesuffix(".T")
+        assert [cells.source(place) for place in (0, 2, 3, 4)] == [SETUP, *JOURNEY[2:]]
+        assert [cells.count(place) for place in range(6)] == [1, 2, 3, 4, 5, None]
+
+        card.get_by_role("button", name="Run cells [2], [4] and [5] again").click()
+        cells.wait_until_run(4, before=5)
+        assert cells.outputs(4) == []
+        assert [cells.count(place) for place in range(6)] == [1, 6, 3, 7, 8, None]
+
+        cells.restart_and_run_all()
+        cells.wait_until_run(5)
+        assert [cells.count(place) for place in range(6)] == [1, 2, 3, 4, 5, 6]
+        assert [cells.outputs(place) for place in range(6)] == [[]] * 6
+
+
+def test_of_two_cells_with_the_same_code_the_one_that_ran_is_edited(lab):
+    with lab.notebook(SETUP, BROKEN, BROKEN) as cells:
+        cells.run(0)
+        cells.run(2)
+        expect(apply(cells[2])).to_contain_text("Changed cell [2].")
+        assert [cells.source(1), cells.source(2)] == [BROKEN, REPAIRED]
+
+
+def test_a_cell_that_has_gone_is_named(lab):
+    with lab.notebook(*JOURNEY) as cells:
+        cells.run_all(until=4)
+        cells.edit(1)
+        lab.command("notebook:delete-cell")
+        expect(apply(cells[3])).to_have_text("Cell [2] is no longer in this notebook. Nothing was changed.")
+
+
+def test_a_fix_that_only_runs_cells_again_has_only_that_button(lab):
+    with lab.notebook(SETUP, "x = np.ones((4, 3))", "x = x.T", "y = x @ np.ones((4, 2))") as cells:
+        for place in (0, 1, 2, 2, 3):
+            cells.run(place)
+        sources = [cells.source(place) for place in range(4)]
+        cells[3].get_by_role("button", name="Run cells").first.click()
+        cells.wait_until_run(3, before=5)
+        assert cells.outputs(3) == []
+        assert [cells.source(place) for place in range(4)] == sources

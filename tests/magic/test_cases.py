@@ -23,6 +23,11 @@ def run(notebook, case, cell):
     return ran.error and type(ran.error).__name__, ran.report.findings
 
 
+def runs_clean_with(fix, notebook, case):
+    cells = {1: case.get("setup"), 2: HEADER + case["code"]} | {cell.cell: cell.source for cell in fix.cells}
+    return run(notebook, case | {"setup": cells[1]}, cells[2]) == (None, [])
+
+
 def fits(pattern, shape):
     if pattern is None or shape is None:
         return pattern is shape
@@ -53,9 +58,9 @@ def test_a_broken_cell(notebook, case):
     assert len(findings) <= 2
     finding, earned = marks(findings, case["expect"], 1)
     if finding:
-        repaired = next((fix for fix in finding.fixes if fix.cell), None)
-        mends = bool(repaired) and run(notebook, case, repaired.cell) == (None, [])
-        assert mends or not (repaired and repaired.checked), "a fix that was marked as checked does not run clean"
+        fix = next(iter(finding.fixes), None)
+        mends = bool(fix and fix.cells) and runs_clean_with(fix, notebook, case)
+        assert mends or not (fix and fix.checked), "a fix that was marked as checked does not run clean"
         earned["fixed"] = mends or not case["expect"].get("fixable", True)
     assert [mark for mark, has in earned.items() if not has] == SHORTFALLS.get(case["id"], [])
     assert run(notebook, case, HEADER + case["fixed_code"]) == (None, [])

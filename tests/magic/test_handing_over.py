@@ -97,3 +97,13 @@ def test_the_users_text_cannot_leave_its_fence(notebook):
     notebook.run('d = {"``` <b>*x*</b>": a}\nnp.concatenate([d["``` <b>*x*</b>"], b])')
     tokens = MarkdownIt().parse(notebook.run("%tfcheck markdown").stdout)
     assert {token.type for token in tokens if "<b>" in token.content} == {"fence"}
+
+
+def test_a_fix_to_an_earlier_cell_is_handed_over_with_the_cells_to_run(notebook):
+    notebook.setup("flat = np.ones((40, 8, 8)).reshape(40, -1).T")
+    notebook.setup("flat = flat / 2")
+    notebook.run("flat @ np.zeros((64, 3))")
+    said = notebook.run("%tfcheck fix").stdout
+    assert "cell [2], repaired" in said
+    assert "Then run cells [2], [3] and [4] again." in said
+    assert notebook.shell.rl_next_input == "flat = np.ones((40, 8, 8)).reshape(40, -1)"

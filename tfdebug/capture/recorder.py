@@ -21,15 +21,15 @@ from tfdebug.core.bindings import LOOPS, imported, parameters
 from tfdebug.core.facts import Fact, Layer, Tensor
 from tfdebug.core.limits import MOST_RECORDED_NODES
 from tfdebug.core.sources import Definition, Source, contains, is_top_level
-from tfdebug.infer import callees, semantics
 from tfdebug.infer import python_semantics as python
-from tfdebug.infer.evaluator import identity
-from tfdebug.infer.graph import Node, Scope, Trace, Turn, Watcher
-from tfdebug.infer.interpreter import default_values, match_arguments
-from tfdebug.infer.merging import agrees, is_size, without_large_values
-from tfdebug.infer.recall import Recaller
+from tfdebug.infer import semantics
+from tfdebug.infer.graph import Node, Scope, Turn, Watcher
+from tfdebug.infer.interpreter import Interpreter
+from tfdebug.infer.merging import without_large_values
 from tfdebug.infer.sizes import tensors_in
-from tfdebug.infer.symbols import MISSING, Method, own_attributes
+from tfdebug.infer.symbols import Method
+from tfdebug.libraries import models
+from tfdebug.libraries.peeking import MISSING
 
 Value = TypeVar("Value")
 
@@ -38,7 +38,7 @@ Value = TypeVar("Value")
 class _Call:
     site: ast.Call | None
     operands: list[Node]
-    entry: callees.Entry | None
+    entry: models.Entry | None
     functions: list[FunctionType]
     inner: Scope | None = None
     """The user's function that it ran last."""
@@ -78,10 +78,10 @@ def _guarded(method: Callable[..., Any]) -> Callable[..., Any]:
 
 
 class Recorder:
-    def __init__(self, trace: Trace, watcher: Watcher) -> None:
-        self.trace, self._watcher = trace, watcher
-        self.evaluator = Recaller(trace, watcher)
-        self.twins = Twins(trace, self.rewriter)
+    def __init__(self, evaluator: Interpreter, watcher: Watcher) -> None:
+        self.evaluator, self.trace, self._watcher = evaluator, evaluator.trace, watcher
+        self._first_node = len(self.trace.nodes)
+        self.twins = Twins(self.trace, self.rewriter)
         self.gates: list[Callable[..., bool]] = []
         self.stopped = False
         self._sites: list[tuple[Source, Any]] = []
@@ -106,12 +106,12 @@ class Recorder:
 
     def start(self, scope: Scope) -> None:
         self._stack = [_Activation(scope)]
-        self.evaluator.tapped = True
+        self.evaluator.tapped, self.evaluator.observer = True, self._watcher
         hub.connect(self)
 
     def call_function(self, function: Any) -> None:
         """Taps a function that is about to be called from outside any tapped code."""
-        functions = [] if self.stopped else self.twins.among(callees.reachable(function, ()))
+        functions = [] if self.stopped else self.twins.among(models.reachable(function, ()))
         self._stack[0].call = _Call(None, [], None, functions)
         self.twins.swap_in(functions)
 
@@ -127,17 +127,20 @@ class Recorder:
         self.twins.swap_in(())
         hub.disconnect()
         self._complete_last_statement()
-        self.evaluator.tapped, self.evaluator.alive = False, {}
+        self.evaluator.tapped, self.evaluator.observer, self.evaluator.objects.alive = False, None, {}
         self._stack.clear()
 
     @_guarded
     def _complete_last_statement(self) -> None:
         self._complete(self._stack[0])
 
-    def sampling(self) -> tuple[int, int]:
-        """How many loop turns and calls were traced, and how many there were."""
+    def count_turns(self) -> None:
+        """Gives the last traced turn of each loop the weight of those that followed it."""
         for gate in self._loops.values():
             gate.reset()
+
+    def sampling(self) -> tuple[int, int]:
+        """How many loop turns and calls were traced, and how many there were."""
         every: list[Any] = [*self._loops.values(), *self._functions.values()]
         return sum(gate.traced for gate in every), sum(gate.turns for gate in every)
 
@@ -188,7 +191,7 @@ class Recorder:
         evaluator = self.evaluator
         if call.inner and call.inner.returns_to_caller:
             seen = evaluator.observe(scope, site, value)
-            scope.cache[site] = evaluator.result_of(scope, site, call.operands, call.inner, seen)
+            scope.cache[site] = evaluator.calls.result_of(scope, site, call.operands, call.inner, seen)
         else:
             node = evaluator.evaluate(scope, site, value)
             last = call.inner and call.inner.returned
@@ -205,19 +208,18 @@ class Recorder:
         scope, evaluator = activation.scope, self.evaluator
         assert scope
         operands = evaluator.operands(scope, site)
-        callee = evaluator.object_of(operands[0])
+        callee = evaluator.objects.behind(operands[0].fact)
         if isinstance(method := operands[0].fact, Method) and isinstance(method.receiver, Layer):
-            callee = getattr(evaluator.alive.get(method.receiver.identity), method.name, None)
-            if (found := semantics.callee_op(method)) and found[1].reads_values:
+            callee = getattr(evaluator.objects.alive.get(method.receiver.identity), method.name, None)
+            if (found := semantics.callee_op(method)) and found.op.reads_values:
                 with evaluator.inferring(guessing=True):
                     self._watcher.foresee(evaluator.operation(scope, site, operands, MISSING))
                 self.trace.nodes.pop()
         if callee is None:
             return
-        functions = self.twins.among(
-            callees.reachable(callee, filter(callable, map(evaluator.object_of, operands[1:])))
-        )
-        entry = callees.entry(callee) if functions else None
+        passed = (evaluator.objects.behind(operand.fact) for operand in operands[1:])
+        functions = self.twins.among(models.reachable(callee, filter(callable, passed)))
+        entry = models.entry(callee) if functions else None
         if entry and entry.receiver is not MISSING:
             entry = entry._replace(receiver=None)  # holding it would delay its end
         activation.call = _Call(site, operands, entry, functions)
@@ -254,8 +256,8 @@ class Recorder:
                 node.fact, node.predicted = without_large_values(node.fact), without_large_values(node.predicted)
         activation.scope.cache, activation.scope.statement = {}, None
         activation.alive.clear()
-        self.evaluator.alive = activation.alive
-        if len(self.trace.nodes) > MOST_RECORDED_NODES:
+        self.evaluator.objects.alive = activation.alive
+        if len(self.trace.nodes) - self._first_node > MOST_RECORDED_NODES:
             self.stop(f"Tracing stopped after {MOST_RECORDED_NODES:,} expressions. The code ran on.")
 
     def _complete(self, activation: _Activation) -> None:
@@ -266,7 +268,7 @@ class Recorder:
             return
         if isinstance(statement, ast.Return):
             scope.returned = scope.cache.get(statement.value) if statement.value else None
-        elif isinstance(statement, ast.ImportFrom) or (
+        elif isinstance(statement, ast.Import | ast.ImportFrom | ast.FunctionDef | ast.ClassDef) or (
             isinstance(statement, ast.Assign | ast.AnnAssign | ast.AugAssign) and statement.value in scope.cache
         ):
             self.evaluator.run_statement(scope, statement)
@@ -334,42 +336,33 @@ class Recorder:
             return False
         call = outer.call
         scope = Scope(source, definition, frame.f_globals, outer.scope, call.site if call else None, turn=turn)
-        activation.scope = self.evaluator.latest_scope[definition] = scope
+        activation.scope = self.evaluator.variables.latest_scope[definition] = scope
         self._by_frame[id(frame)] = frame.f_code, scope
-        self.evaluator.alive = activation.alive
+        self.evaluator.objects.alive = activation.alive
         self._pass_arguments(scope, definition, call, self.twins.originals[id(frame.f_code)], arguments)
         return True
 
     def _pass_arguments(
         self, scope: Scope, definition: Definition, call: _Call | None, code: CodeType, arguments: Sequence[Any]
     ) -> None:
-        evaluator = self.evaluator
-        given: dict[str, Node] = {}
-        context: list[Node] = []
+        evaluator, given, context = self.evaluator, None, []
+        pairs = zip(parameters(definition), arguments, strict=True)
+        seen = {arg.arg: evaluator.observe(scope, arg, value) for arg, value in pairs}
         if call:
             is_entry = call.entry is not None and call.entry.function.__code__ is code
-            if call.site and call.entry and is_entry:
-                given = match_arguments(definition, call.site, call.operands, call.entry)
+            scope.returns_to_caller = is_entry and call.entry is not None and not call.entry.transformed
+            if call.site and scope.caller and call.entry and scope.returns_to_caller:
+                given = evaluator.calls.arguments(scope.caller, call.site, call.operands)
+                if call.entry.receiver is not MISSING:
+                    given = given.after(evaluator.recognise(scope, definition, next(iter(seen.values()))))
+            elif call.site and scope.caller and not call.inner:
+                arrival = evaluator.calls.seek(scope.caller, call.site, definition, seen)
+                given, scope.enclosing = (arrival.arguments, arrival.function.enclosing) if arrival else (None, None)
             before = call.inner.returned if call.inner else None
             context = [*filter(None, [before]), *call.operands[1:], *call.operands[:1]]
             if is_entry or not (call.inner and call.inner.returns_to_caller):
                 call.inner = scope
-            scope.returns_to_caller = is_entry and call.entry is not None and not call.entry.transformed
-        defaults = default_values(definition)
-        for arg, value in zip(parameters(definition), arguments, strict=True):
-            seen = evaluator.observe(scope, arg, value)
-            tensor = isinstance(seen, Tensor)
-            passed_on = (n for n in context if tensor and identity(n.fact) == id(value) and agrees(n.fact, seen))
-            stored = given.get(arg.arg) or next(passed_on, None)
-            if not stored and is_size(seen) and isinstance(default := defaults.get(arg), ast.Constant):
-                stored = evaluator.evaluate(scope, default)
-            if stored and agrees(stored.fact, seen):
-                node = evaluator.read(scope, arg, stored, seen)
-            elif tensor:  # made by the library, whose tensors may reuse the `id` of one that is known
-                node = evaluator.outside(scope, arg, seen, [stored] if stored else context)
-            else:
-                node = evaluator.recognise(scope, arg, seen, context)
-            evaluator.bind_name(scope, arg.arg, node)
+        evaluator.calls.bind_parameters(scope, given, seen, context)
 
     def __enter__(self) -> None:
         """A twin's body runs `with` the recorder, for the sake of `__exit__`."""
@@ -388,16 +381,14 @@ class Recorder:
             self._functions[activation.scope.owner].nodes += len(self.trace.nodes) - activation.first_node
         self._stack.pop()
         outer = self._stack[-1]
-        self.evaluator.alive = outer.alive
+        self.evaluator.objects.alive = outer.alive
         if outer.scope and outer.call and outer.call.site and outer.call.inner:
-            self.evaluator.learn_output(outer.scope, outer.call.site.func, outer.call.operands[0], outer.call.inner)
+            self.evaluator.calls.learn_output(outer.scope, outer.call.operands[0], outer.call.inner)
             if not outer.call.inner.returns_to_caller and len(self._stack) == 1:  # one step of a library's loop
                 self._watcher.turn_ended()
         self.twins.swap_in(outer.call.functions if outer.call else ())
 
 
 def _length(iterable: Any, fact: Fact) -> int | None:
-    modules: Any = own_attributes(iterable).get("_modules")
-    sized = iterable if type(iterable) in (list, tuple) else modules
-    length = len(sized) if type(sized) in (list, tuple, dict) else semantics.attempt(python.length, fact)
+    length = len(iterable) if type(iterable) in (list, tuple) else python.length(fact)
     return int(length) if isinstance(length, int) else None

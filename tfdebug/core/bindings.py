@@ -84,27 +84,71 @@ def local_names(definition: Definition) -> frozenset[str]:
     return frozenset({*filter(None, map(_bound_name, sites)), *(arg.arg for arg in parameters(definition))} - outer)
 
 
-def last_assignments(body: list[ast.stmt], stop: ast.AST) -> dict[str, Position]:
-    """Where each variable got the value that it has when the code has run as far as `stop`."""
+def default_values(function: Definition) -> dict[ast.arg, ast.expr]:
+    args = function.args
+    positional = zip([*args.posonlyargs, *args.args][::-1], args.defaults[::-1], strict=False)
+    return {arg: value for arg, value in (*positional, *zip(args.kwonlyargs, args.kw_defaults, strict=True)) if value}
+
+
+def last_assignments(body: list[ast.stmt], stop: ast.AST | None) -> dict[str, Position]:
+    """Where each variable got the value that it has when the code has run as far as `stop`, or to its end."""
     found: dict[str, Position] = {}
     for statement in body:
-        if contains(statement, stop):
-            for target in loop_and_with_targets(statement):
-                if not contains(target, stop) and blocks(statement) and start(blocks(statement)[0][0]) <= start(stop):
-                    found |= dict.fromkeys(assigned(target), start(target))
+        if stop and contains(statement, stop):
             for block in blocks(statement):
+                is_inside = any(contains(inner, stop) for inner in block)
+                if is_inside and isinstance(statement, LOOPS):  # an earlier turn may have assigned any of these
+                    found |= dict.fromkeys(assigned(statement), start(block[0]))
+                for target in loop_and_with_targets(statement) if is_inside else ():
+                    found |= dict.fromkeys(assigned(target), start(target))
                 # A branch that was not taken assigned nothing.
-                if not isinstance(statement, ast.If) or any(contains(inner, stop) for inner in block):
+                if is_inside or not isinstance(statement, ast.If):
                     found |= last_assignments(block, stop)
-        elif end(statement) <= start(stop):
-            found |= dict.fromkeys(assigned(statement) | grown(statement), end(statement))
+        elif not stop or end(statement) <= start(stop):
+            found |= dict.fromkeys(assigned(statement), end(statement))
     return found
 
 
-def grown(statement: ast.stmt) -> set[str]:
-    """The lists that it appends to."""
-    methods = (site for site in walk_scope(statement) if isinstance(site, ast.Attribute) and site.attr == "append")
-    return {method.value.id for method in methods if isinstance(method.value, ast.Name)}
+@lru_cache(maxsize=4096)
+def grown(root: ast.AST) -> frozenset[str]:
+    """The lists that it adds to."""
+    names = set()
+    for site in () if isinstance(root, _OWN_SCOPE) else walk_scope(root):
+        match site:
+            case ast.Attribute(ast.Name(name), "append" | "extend"):
+                names.add(name)
+    return frozenset(names)
+
+
+@lru_cache(maxsize=4096)
+def changed_in_place(root: ast.AST) -> frozenset[str]:
+    """The variables whose objects it may change: it stores into them, or calls a method for its effect alone."""
+    names = set()
+    for site in () if isinstance(root, _OWN_SCOPE) else walk_scope(root):
+        match site:
+            case ast.Expr(ast.Call(ast.Attribute(owner))) | ast.Attribute(owner, _, ast.Store()):
+                names.add(base_name(owner))
+            case ast.Subscript(owner, _, ast.Store()):
+                names.add(base_name(owner))
+    return frozenset(filter(None, names))
+
+
+@lru_cache(maxsize=4096)
+def built_on(root: ast.AST) -> frozenset[str]:
+    """The variables that are different after each time that it runs: it adds to them, or reshapes them in place."""
+    names = set(grown(root))
+    for site in () if isinstance(root, _OWN_SCOPE) else walk_scope(root):
+        match site:
+            case ast.Expr(ast.Call(ast.Attribute(ast.Name(name), method))) if method == "add" or method[-1] == "_":
+                names.add(name)
+    return frozenset(names)
+
+
+def base_name(site: ast.expr) -> str | None:
+    """`model` for `model.layers[0].weight`."""
+    while isinstance(site, ast.Attribute | ast.Subscript):
+        site = site.value
+    return site.id if isinstance(site, ast.Name) else None
 
 
 def loop_and_with_targets(statement: ast.stmt) -> list[ast.expr]:

@@ -42,6 +42,8 @@ class Tensor:
     """Whether a loss can get back to what went into the last activation, or `None` if unknown."""
     labels: tuple[str | int, ...] | None = field(default=None, kw_only=True, repr=False)
     """The names along its last axis: of a table's columns, or in an index of them."""
+    node: int | None = field(default=None, compare=False, repr=False)
+    """The expression of the trace that `name` is the text of."""
 
     @property
     def rank(self) -> int:
@@ -64,7 +66,8 @@ class Tensor:
         return Tensor(self.shape if shape is None else tuple(shape), dtype or self.dtype, self.framework, self.device)
 
     def operand(self, axes: Iterable[int] = (), role: Role = "input") -> Operand:
-        return Operand(self.name or role, self.shape, self.dtype, [int(axis) for axis in axes], role, self.device)
+        offending = [int(axis) for axis in axes]
+        return Operand(self.name or role, self.shape, self.dtype, offending, role, self.device, node=self.node)
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,6 +92,12 @@ class Opaque:
 
 
 UNSEEN = Opaque()
+
+ACCEPTED = Opaque()
+"""From a rule that checked all its operands and found no fault, where the result is no tensor. It equals `UNSEEN`."""
+
+UNCHECKED = Opaque("unchecked")
+"""From a rule that found no fault, but could not follow all that the call does. A model holds it as its `verdict`."""
 
 
 def as_tensor(fact: Fact) -> Tensor:

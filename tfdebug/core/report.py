@@ -81,6 +81,8 @@ class Operand:
     device: str | None = None
     axis_ids: list[int] = field(default_factory=list)
     """In a traced run, the entry of `Report.axes` for each axis."""
+    node: int | None = field(default=None, compare=False, repr=False)
+    """Its expression in the trace, while there is one. It is not a key of the report's JSON."""
 
 
 @dataclass
@@ -203,7 +205,9 @@ class Report:
 
     def to_dict(self) -> dict[str, Any]:
         """The report as JSON data."""
-        data: dict[str, Any] = json.loads(json.dumps(asdict(self)))
-        for finding in data["findings"]:
-            del finding["violation"], finding["library"]
+        data: dict[str, Any] = json.loads(json.dumps(asdict(self, dict_factory=_public)))
         return data
+
+
+def _public(fields: list[tuple[str, Any]]) -> dict[str, Any]:
+    return {name: value for name, value in fields if name not in ("violation", "library", "node")}

@@ -88,6 +88,12 @@ class Source:
     """Add it to a line of `text` to get the editor's line."""
     cell: int | None = None
     file: str | None = None
+    cell_id: str | None = None
+    """The front end's name for the cell, if it gives one."""
+    outdated: bool = False
+    """The cell has since been edited and run again, so these lines no longer exist."""
+    redefined: set[ast.stmt] = field(default_factory=set)
+    """Its classes and functions that a later cell has defined in other words."""
     _definitions: dict[CodeType, Definition | None] = field(default_factory=dict)
     placed: dict[CodeType, CodeType] = field(default_factory=dict)
     """For each function that was found, the same instructions with the positions that they have in this text."""
@@ -113,6 +119,14 @@ class Source:
         while site in self.parents:
             site = self.parents[site]
             yield site
+
+    @property
+    def definitions(self) -> list[ast.FunctionDef | ast.ClassDef]:
+        return [site for site in self.tree.body if isinstance(site, ast.FunctionDef | ast.ClassDef)]
+
+    def is_gone(self, site: ast.AST) -> bool:
+        """Whether the user has replaced this code since it ran."""
+        return self.outdated or (bool(self.redefined) and self.top_statement(site) in self.redefined)
 
     def statement(self, site: ast.AST) -> ast.stmt:
         return next(part for part in (site, *self.ancestors(site)) if isinstance(part, ast.stmt))
@@ -149,6 +163,9 @@ class Source:
     @cached_property
     def _functions(self) -> list[Definition]:
         return [site for site in self.parents if isinstance(site, Definition)]
+
+    def function_at(self, line: int) -> Definition:
+        return next(site for site in self._functions if first_line(site) == line)
 
     def _candidates(self, code: CodeType) -> list[Definition]:
         spans = [(line or 0, left or 0) for line, _, left, right in code.co_positions() if left or right]

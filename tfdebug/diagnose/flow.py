@@ -12,14 +12,17 @@ from dataclasses import dataclass, field
 from tfdebug.core.facts import Fact, Layer, Tensor
 from tfdebug.core.limits import MOST_STEPS
 from tfdebug.core.report import Axis, Operand, Step
-from tfdebug.diagnose.walks import arguments, assigned_name, axis_parent, axis_parents, callee_name, maker
+from tfdebug.diagnose.walks import arguments, assigned_name, callee_name
+from tfdebug.infer.axes import Axes
 from tfdebug.infer.evaluator import named
-from tfdebug.infer.graph import Link, Node, Scope, Trace
+from tfdebug.infer.graph import Link, Node, Scope, Trace, maker
 from tfdebug.infer.semantics import with_name
-from tfdebug.infer.sizes import Size, sizes_in, tensors_in
+from tfdebug.infer.sizes import Size, axis_parents, sizes_in, tensors_in
 
 MOST_SHAPES_FOR_A_LINE = 4
 MOST_TENSORS_IN_A_STEP = 6
+MOST_EARLIER_NODES = 2_000
+"""Of earlier cells, that are read for what the axes mean."""
 LONGEST_LABEL = 12
 LONGEST_SOURCE = 120
 
@@ -42,11 +45,11 @@ class _Fold:
     """How many of its runs were traced inside."""
 
 
-class Axes:
+class AxisNumbers:
     """Numbers and names the axes. An axis is the same on every turn of a loop."""
 
-    def __init__(self, trace: Trace) -> None:
-        self._trace = trace
+    def __init__(self, trace: Trace, axes: Axes) -> None:
+        self._trace, self._axes = trace, axes
         self._by_birth: dict[Hashable, Axis] = {}
         self._letters = (f"{letter}{lap or ''}" for lap in itertools.count() for letter in string.ascii_lowercase)
 
@@ -61,16 +64,17 @@ class Axes:
         if not isinstance(size, Size) or not size.node:
             key: Hashable = size, position
             return self._by_birth.setdefault(key, Axis(len(self._by_birth), "?" if size is None else "", None, step))
-        while (parent := axis_parent(size)) is not None and parent == size:
-            size = parent
+        role = self._axes.role(size)
+        while (parents := axis_parents(size := self._axes.leader(size))) and parents[0] == size:
+            size = parents[0]
         birth = size.node
         assert birth
         key = birth.site, int(size), next((i for i, held in enumerate(sizes_in(birth.fact)) if held is size), 0)
         if key not in self._by_birth:
-            sources = [] if depth > 32 else axis_parents(size)
-            parents = list(dict.fromkeys(self._axis(source, position, step, depth + 1).id for source in sources))
+            sources = [self._axis(parent, position, step, depth + 1).id for parent in parents if depth < 32]
             label = self._variable(birth) or next(self._letters)
-            self._by_birth[key] = Axis(len(self._by_birth), label, self._trace.location(birth), step, parents)
+            born = self._trace.location(birth)
+            self._by_birth[key] = Axis(len(self._by_birth), label, born, step, list(dict.fromkeys(sources)), role)
         return self._by_birth[key]
 
     def _variable(self, birth: Node) -> str | None:
@@ -83,16 +87,16 @@ class Axes:
 
 
 class Flow:
-    def __init__(self, trace: Trace, failed: Node | None) -> None:
-        self._trace, self._failed = trace, failed
-        self.axes = Axes(trace)
+    def __init__(self, trace: Trace, first_node: int, failed: Node | None) -> None:
+        self._trace, self._failed, self._nodes = trace, failed, trace.nodes[first_node:]
+        self.axes = AxisNumbers(trace, Axes(trace.nodes[max(0, first_node - MOST_EARLIER_NODES) :]))
         self._steps: dict[Node, Step] = {}
         self._makers: dict[int, list[Node]] = {}
         self._unfinished = {failed.scope, *failed.scope.callers()} if failed else set()
         self._events: dict[Scope, list[_Event]] = defaultdict(list)
 
-    def steps(self, nodes: Sequence[Node]) -> list[Step]:
-        roots = self._collect(nodes)
+    def steps(self) -> list[Step]:
+        roots = self._collect(self._nodes)
         top: dict[Hashable, _Fold] = {}
         for scope in roots:
             self._fold(scope, top, 0)

@@ -6,26 +6,28 @@ import ast
 import copy
 import traceback
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 from tfdebug.capture.recorder import Recorder
+from tfdebug.core.bindings import needed
 from tfdebug.core.report import Finding, Report
 from tfdebug.core.sources import Source, Sources, compile_quietly
+from tfdebug.diagnose.case import Case, Graph
+from tfdebug.diagnose.explanation import explain
 from tfdebug.diagnose.failure import postmortem
-from tfdebug.diagnose.fixes import find_fixes
+from tfdebug.diagnose.failure.postmortem import Failure
 from tfdebug.diagnose.flow import Flow
 from tfdebug.diagnose.lints.watcher import SilentBugs
-from tfdebug.diagnose.origins import rank_origins
-from tfdebug.diagnose.story import story
-from tfdebug.diagnose.walks import Case
+from tfdebug.history import History
 from tfdebug.infer.graph import Node, Scope, Trace
-from tfdebug.infer.recall import Recaller
+from tfdebug.infer.interpreter import Interpreter
+from tfdebug.infer.sizes import tensors_in
 from tfdebug.libraries import faults
 
 UNTRACED_NOTE = "This cell was not traced. With `%%tfcheck` as its first line you also get the shape flow."
 
-_NOT_ABOUT_TENSORS = (NameError, ImportError, MemoryError, OSError, RecursionError, SyntaxError)
+_NOT_ABOUT_TENSORS = (NameError, ImportError, MemoryError, OSError, RecursionError, SyntaxError, ZeroDivisionError)
 
 
 def warn_of_fault(report: Report) -> None:
@@ -36,27 +38,46 @@ def warn_of_fault(report: Report) -> None:
 
 
 class Investigation:
-    def __init__(self, sources: Sources, announce: Callable[[Finding], None] = lambda _: None) -> None:
+    def __init__(
+        self, sources: Sources, announce: Callable[[Finding], None] = lambda _: None, history: History | None = None
+    ) -> None:
         """`announce` hears of a warning at once where the code may go on for long."""
-        self._trace, self._announce = Trace(sources), announce
-        self._silent = SilentBugs(self._trace, self._announce_case)
+        self._sources, self._announce, self._history = sources, announce, history or History()
+        self._interpreter = Interpreter(Trace(sources))
         self._recorder: Recorder | None = None
+        self._silent: SilentBugs | None = None
+        self._faults: list[str] = []
+        self._first_node = 0
 
-    def _announce_case(self, case: Case) -> None:
-        finding = copy.deepcopy(case.finding)
-        finding.at = self._trace.location(case.node)
+    @property
+    def _trace(self) -> Trace:
+        return self._interpreter.trace
+
+    def _announce_finding(self, node: Node, finding: Finding) -> None:
+        finding = copy.deepcopy(finding)
+        finding.at = self._trace.location(node)
         self._announce(finding)
 
-    def record(self, source: Source, namespace: dict[str, Any], names: Iterable[str] = ()) -> Recorder:
-        """Starts tracing. `names` are the variables whose history in earlier cells is of interest."""
-        recorder = self._recorder = Recorder(self._trace, self._silent)
-        self._guard(recorder.evaluator.recall, self._trace.sources.earlier, namespace, names)
-        recorder.start(Scope(source, source.tree, namespace))
+    def _join_the_history(self, *, has_run: bool) -> None:
+        names = needed(self._sources.current.tree) if self._sources.current else frozenset()
+        self._interpreter = self._history.catch_up(self._sources, names, has_run=has_run)
+        self._first_node = len(self._trace.nodes)
+
+    def record(self, source: Source, namespace: dict[str, Any]) -> Recorder:
+        """Starts tracing."""
+        self._guard(lambda: self._join_the_history(has_run=False))
+        self._interpreter.let_go()
+        self._silent = SilentBugs(self._trace, self._announce_finding)
+        recorder = self._recorder = Recorder(self._interpreter, self._silent)
+        scope = Scope(source, source.tree, namespace)
+        if (run := self._history.running) and run.source is source:
+            run.scope = scope
+        recorder.start(scope)
         return recorder
 
-    def rewrite(self, source: Source, namespace: dict[str, Any], names: Iterable[str] = ()) -> ast.Module | None:
+    def rewrite(self, source: Source, namespace: dict[str, Any]) -> ast.Module | None:
         """Starts tracing, and gives the tree to run in place of the source's own. `None` if there is none."""
-        rewriter = self.record(source, namespace, names).rewriter(source)
+        rewriter = self.record(source, namespace).rewriter(source)
         try:
             tree = rewriter.module(source.tree)
             compile_quietly(tree.body)
@@ -71,61 +92,72 @@ class Investigation:
         report = Report(traced=self._recorder is not None)
         if self._recorder:
             self._recorder.finish()
-        self._guard(self._fill, report, error)
-        for scope in {node.scope for node in self._trace.nodes}:
-            for holder in (scope, *scope.callers()):
-                holder.variables = {}  # the trace has cycles, so its tensors would wait for the garbage collector
-        report.notes, report.internal_errors = self._trace.notes, self._trace.internal_errors + faults.take_untold()
+        self._guard(lambda: self._fill(report, error))
+        self._interpreter.let_go()
+        report.notes, report.internal_errors = (
+            self._trace.notes,
+            [*self._faults, *self._trace.internal_errors, *faults.take_untold()],
+        )
+        # After a failure the graph holds code that never ran, and after a stop it lacks some that did.
+        if error or report.internal_errors or (self._recorder and self._recorder.stopped):
+            self._history.forget_graph()
         if report.internal_errors:
             warn_of_fault(report)
         return copy.deepcopy(report)  # the copy has plain integers, and so holds nothing of the trace
 
-    def _guard(self, work: Callable[..., object], *args: Any) -> None:
+    def _guard(self, work: Callable[[], object]) -> None:
         try:
-            work(*args)
+            work()
+        except RecursionError:
+            self._trace.note("The code is nested too deeply to follow.")
         except Exception:
-            self._trace.internal_errors.append(traceback.format_exc())
+            self._faults.append(traceback.format_exc())
 
     def _fill(self, report: Report, error: BaseException | None) -> None:
-        trace, recorder = self._trace, self._recorder
-        warned = list(self._silent.cases)
-        evaluator = recorder.evaluator if recorder else Recaller(trace, lambda _: None)
-        evaluator.observer = lambda _: None
-        failure = None
-        if isinstance(error, Exception) and not isinstance(error, _NOT_ABOUT_TENSORS):
-            failure = postmortem.examine(error, evaluator, recorder)
-        evaluator.alive = {}
+        warned = self._silent.confirmed() if self._silent else []
+        failure = (
+            self._failure(error) if isinstance(error, Exception) and not isinstance(error, _NOT_ABOUT_TENSORS) else None
+        )
+        trace, found = self._trace, []
         if failure and failure.finding:
             failure.finding.at, failure.finding.severity = failure.at, "error"
             report.findings.append(failure.finding)
-            if failure.node:
-                self._guard(_explain, Case(trace, failure.finding, failure.node))
-        for case in warned:
-            case.finding.at = trace.location(case.node)
-            report.findings.append(case.finding)
-            self._guard(_explain, case)
-        failed = failure.written if failure else None
-        if recorder:
-            self._add_flow(report, trace.nodes, failed)
-            traced, turns = recorder.sampling()
-            if traced < turns:
-                trace.note(
-                    f"Loops and repeated calls were sampled: {traced:,} of {turns:,} turns and calls were traced."
-                )
+            self._guard(lambda: postmortem.follow_the_rest(self._interpreter, failure))
+            found += [(failure.node, failure.finding)] if failure.node else []
+        for node, finding in warned:
+            finding.at = trace.location(node)
+            report.findings.append(finding)
+        if found or warned:
+            self._history.find_edited_cells()
+            graph = Graph(trace)
+            for node, finding in [*found, *warned]:
+                self._guard(lambda: explain(Case(graph, finding, node), self._history.runs))  # noqa: B023
+        if self._recorder:
+            self._add_flow(report, self._recorder, failure.written if failure else None)
         elif report.findings and trace.sources.current:
             trace.note(UNTRACED_NOTE)
 
-    def _add_flow(self, report: Report, nodes: Sequence[Node], failed: Node | None) -> None:
-        assert self._recorder
-        self._recorder.sampling()
-        flow = Flow(self._trace, failed)
-        report.steps = flow.steps(nodes)
+    def _failure(self, error: Exception) -> Failure | None:
+        """The frames alone show whether arrays are involved. Only then are the earlier cells worked out."""
+        failure = postmortem.examine(error, self._interpreter, self._recorder)
+        if self._recorder or not failure or not self._history.has_past:
+            return failure
+        operands = failure.written.operands if failure.written else ()
+        if not failure.finding and not any(any(tensors_in(operand.fact)) for operand in operands):
+            return failure
+        self._interpreter.let_go()
+        self._join_the_history(has_run=True)
+        return postmortem.examine(error, self._interpreter, None)
+
+    def _add_flow(self, report: Report, recorder: Recorder, failed: Node | None) -> None:
+        recorder.count_turns()
+        flow = Flow(self._trace, self._first_node, failed)
+        report.steps = flow.steps()
         for operand in (operand for finding in report.findings for operand in finding.operands):
             operand.axis_ids = flow.axes.ids(operand.shape or (), None)
         report.axes = flow.axes.all
-
-
-def _explain(case: Case) -> None:
-    case.finding.story = story(case)
-    case.finding.fixes, edited = find_fixes(case)
-    case.finding.origins = rank_origins(case, edited)
+        traced, turns = recorder.sampling()
+        if traced < turns:
+            self._trace.note(
+                f"Loops and repeated calls were sampled: {traced:,} of {turns:,} turns and calls were traced."
+            )

@@ -1,112 +1,128 @@
-"""Ranks the lines to edit."""
+"""Ranks the lines to edit: by the chances of the edits that help there, and by what else makes a line suspect."""
 
 from __future__ import annotations
 
 import ast
+import math
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, field
 
 from tfdebug.core.bindings import walk_scope
 from tfdebug.core.facts import Layer, Tensor
 from tfdebug.core.report import Kind, Origin
-from tfdebug.diagnose.makers import makers
-from tfdebug.diagnose.sizes_in_code import entries
-from tfdebug.diagnose.walks import (
-    MOST_OPERANDS,
-    Case,
-    Clash,
-    ancestors,
-    assigned_name,
-    changes,
-    is_seen,
-    maker,
-    tensor_arguments,
-)
-from tfdebug.infer.graph import Node, Scope
+from tfdebug.core.sources import Source
+from tfdebug.diagnose.case import Case
+from tfdebug.diagnose.repair.cost import probabilities
+from tfdebug.diagnose.repair.search import Repair
+from tfdebug.diagnose.story import makers
+from tfdebug.diagnose.walks import changes, is_seen, tensor_arguments
+from tfdebug.infer.graph import Link, Node, maker
+from tfdebug.infer.sizes import sizes_in
 
 MOST_ORIGINS = 3
 
-Suspect = tuple[Node, str]
+Line = tuple[Source, int]
 
 
-def rank_origins(case: Case, edited: Sequence[Suspect]) -> list[Origin]:
-    """The lines where an edit was found to help come first."""
-    made = [(node, f"{what} here") for node, what in makers(case)]
-    sizes, latest = list(_size_suspects(case)), list(_latest_assignments(case))
-    suspects = [*edited, *(made + sizes if "high" in case.finding.details else sizes + made)]
-    if case.finding.kind is Kind.RANK_MISMATCH:
-        suspects[len(edited) + 1 : len(edited) + 1] = list(_rank_changes(case))[:1]
-    # Of three lines, one is kept for where the first operand was last touched.
-    distinct = list({node.place: (node, why) for node, why in reversed(suspects)}.values())
-    distinct.sort(key=lambda suspect: [node.place for node, _ in suspects].index(suspect[0].place))
-    distinct += [suspect for suspect in latest if suspect[0].place not in {node.place for node, _ in distinct}]
-    # What an earlier cell defined has usually been seen to work.
-    distinct.sort(key=lambda suspect: suspect[0].scope.source in case.trace.sources.earlier)
-    if case.finding.kind is Kind.SIZE_MISMATCH or case.finding.op == "assign":
-        distinct.insert(max(1, len(edited)), (case.node, "the shape is asked for here"))
-    if case.changed_operand and not case.short_batch and not edited:
-        distinct = [*(suspect for suspect in latest if f"`{case.changed_operand[0].name}`" in suspect[1]), *distinct]
-    suspects = [*distinct[:2], *latest[:1], *distinct[2:], *latest, (case.node, "the op itself")]
-    lines: dict[object, Origin] = {}
-    for scope, line, reason in (*_unfilled_list(case), *((node.scope, node.line, why) for node, why in suspects)):
-        if not scope.library:
-            at = case.trace.sources.location(scope.source, line)
-            lines.setdefault((scope.source, line), Origin(**asdict(at), reason=reason))
-    return list(lines.values())[:MOST_ORIGINS]
+@dataclass
+class Suspect:
+    features: dict[str, float] = field(default_factory=dict)
+    reason: str = ""
 
 
-def _size_suspects(case: Case) -> Iterator[Suspect]:
-    for clash in sorted(case.clashes, key=lambda clash: _innocence(case, clash))[:MOST_OPERANDS]:
+def rank_origins(case: Case, repairs: Sequence[Repair], first: Sequence[tuple[Node, str]]) -> list[Origin]:
+    """`first` are the places that the card has already named as the cause."""
+    found = suspects(case, repairs)
+    chances = dict(zip(found, probabilities("lines", [suspect.features for suspect in found.values()]), strict=True))
+    reasons = {node.place: reason for node, reason in reversed(first)}
+    for line in sorted(found, key=lambda line: -chances[line]):
+        reasons.setdefault(line, found[line].reason or "the operands pass through here")
+    locate = case.trace.sources.location
+    return [Origin(**asdict(locate(*line)), reason=reason) for line, reason in list(reasons.items())[:MOST_ORIGINS]]
+
+
+def suspects(case: Case, repairs: Sequence[Repair]) -> dict[Line, Suspect]:
+    found: dict[Line, Suspect] = {}
+
+    def suspect(line: Line, feature: str, reason: str = "", value: float = 1.0) -> None:
+        entry = found.setdefault(line, Suspect())
+        entry.features.setdefault(feature, value)
+        entry.reason = entry.reason or reason
+
+    chances: dict[Line, float] = {}
+    for repair in repairs:
+        line = repair.edits[0].node.place
+        chances[line] = chances.get(line, 0.0) + repair.probability
+        suspect(line, "an edit helps", "an edit here gets past it" if repair.outcome.later else "an edit here mends it")
+    for line, chance in chances.items():
+        suspect(line, "edits here", value=math.log1p(100 * chance))
+    for node, feature, reason in _evidence(case):
+        if is_seen(node):
+            suspect(node.place, feature, reason)
+    for line, feature, reason in _unfilled_list(case):
+        suspect(line, feature, reason)
+    for node, distance in case.distance.items():
+        if is_seen(node) and (node.op or node.call or node.place in found):
+            suspect(node.place, "distance", value=math.log1p(distance))
+            for feature in _traits(node):
+                suspect(node.place, feature)
+    return found
+
+
+def _evidence(case: Case) -> Iterator[tuple[Node, str, str]]:
+    for clash in case.clashes:
         chain = changes(clash.size)
         first, last = chain[0], chain[-1]
-        if len(chain) > 1 and last.node and isinstance(last.node.site, ast.Subscript) and is_seen(last.node):
-            yield last.node, f"cuts the {chain[-2]} to {last}"
-        if case.began_as_one and len(chain) > 1 and last.node and last.node.operands and is_seen(last.node):
-            callee = last.node.operands[0]
-            yield maker(callee) if isinstance(callee.fact, Layer) else last.node, f"turns the {chain[-2]} into {last}"
-        for entry in entries(case.expression(clash.operand) or case.node, first, clash.size)[:1]:
-            yield entry.call, f"gives `{clash.operand.name}` its {first}"
-            yield entry.chain()[-1], f"the {first} is chosen here"
-        if first.node and is_seen(first.node):
-            yield first.node, f"the {first} is born here"
+        whose = "an expected size" if clash.operand.role in ("weight", "expected", "state") else "a given size"
+        if len(chain) > 1 and last.node:
+            yield last.node, "changes a clashing size", f"turns the {chain[-2]} into {last}"
+        if first.node:
+            yield first.node, f"bears {whose}", f"the {first} is born here"
+        for node in case.distance:
+            is_new = node.call and node.link is Link.EXPRESSION and not tensor_arguments(node)
+            if is_new and isinstance(node.fact, Tensor | Layer) and any(size is first for size in sizes_in(node.fact)):
+                yield node, f"builds with {whose}", f"gives `{clash.operand.name}` its {first}"
+                break
+    for node, what in makers(case):
+        yield node, "gives an operand its fault", f"{what} here"
+    for operand in case.operands:
+        if (argument := case.expression(operand)) and argument.link is Link.SAME:
+            yield maker(argument), "makes an operand", f"`{operand.name}` is made here"
+    if case.changed_operand and (argument := case.expression(case.changed_operand[0])):
+        yield maker(argument), "differs from last time", ""
+    yield case.node, "fails", "the op itself"
+    if case.finding.kind is Kind.SIZE_MISMATCH:
+        yield case.node, "asks for a shape", ""
+    for scope in (case.node.scope, *case.node.scope.callers()):
+        # A call that failed has no node, but its callee has.
+        for callee in case.graph.runs.get(getattr(scope.call_site, "func", scope.owner), [])[:1]:
+            yield callee, "fails" if scope.library else "calls what fails", "the call is made here"
 
 
-def _innocence(case: Case, clash: Clash) -> int:
-    """A size that a layer or a computation gave is more often the mistake than the size of the data."""
-    if (odd := case.changed_operand) is not None:
-        return (clash.operand is odd[0]) == (case.short_batch is not None)
-    return clash.operand.role not in ("weight", "expected", "state", "mask", "prediction")
+def _traits(node: Node) -> Iterator[str]:
+    sources = tensor_arguments(node) if node.op and isinstance(node.fact, Tensor) else []
+    if sources and sources[0].fact.rank != node.fact.rank:
+        yield "changes the rank"
+    if node.family.lays_out:
+        yield "lays out"
+    if node.family.joins:
+        yield "joins"
+    if isinstance(node.fact, Layer):
+        yield "makes a layer"
+    if node.call and not node.op and not node.inner and isinstance(node.fact, Tensor):
+        yield "has no rule"
 
 
-def _latest_assignments(case: Case) -> Iterator[Suspect]:
-    for operand in case.finding.operands[:MOST_OPERANDS]:
-        node = case.expression(operand)
-        if node and isinstance(node.fact, Tensor):
-            made = maker(node)
-            if made.scope.source in case.trace.sources.earlier and made.scope.caller:
-                calls = (n for n in ancestors(node) if n.inner in (made.scope, *made.scope.callers()) and n.inner)
-                made = next((call for call in calls if call.scope.source is case.trace.sources.current), made)
-            if is_seen(made):
-                yield made, f"`{operand.name}` is made here"
-
-
-def _rank_changes(case: Case) -> Iterator[Suspect]:
-    """The ops in this cell that gave the first operand, or what it was made from, another number of axes."""
-    node = case.expression(case.finding.operands[0]) if case.finding.operands else None
-    for source in ancestors(node) if node else ():
-        operands = tensor_arguments(source) if source.op and isinstance(source.fact, Tensor) else []
-        if operands and operands[0].fact.rank != source.fact.rank and source.scope.source is case.trace.sources.current:
-            yield source, f"the number of axes goes from {operands[0].fact.rank} to {source.fact.rank} here"
-
-
-def _unfilled_list(case: Case) -> Iterator[tuple[Scope, int, str]]:
+def _unfilled_list(case: Case) -> Iterator[tuple[Line, str, str]]:
     """For a list that stayed empty: the conditions and loops around the code that should have filled it."""
-    for node in (node for node in case.node.operands if node.fact == [] and case.finding.kind is Kind.BAD_ARGUMENT):
-        made = maker(node)
-        source, name = made.scope.source, assigned_name(made)
-        attributes = (site for site in walk_scope(made.scope.owner) if isinstance(site, ast.Attribute))
-        for site in (site for site in attributes if site.attr in ("append", "extend")):
-            for outer in source.ancestors(site) if source.name(site.value) == name else ():
-                if isinstance(outer, ast.If | ast.For | ast.While):
-                    yield made.scope, outer.lineno, f"this never led to `{name}.{site.attr}`"
-        yield made.scope, made.line, "the list is made here, and is empty"
+    for node in case.node.operands if case.finding.kind is Kind.BAD_ARGUMENT else ():
+        name, source = node.name, node.scope.source
+        for site in walk_scope(node.scope.owner) if node.fact == [] else ():
+            if (
+                isinstance(site, ast.Attribute)
+                and site.attr in ("append", "extend")
+                and source.name(site.value) == name
+            ):
+                guard = next((outer for outer in source.ancestors(site) if isinstance(outer, ast.If | ast.For)), None)
+                if guard:
+                    yield (source, guard.lineno), "never filled the list", f"this never led to `{name}.{site.attr}`"

@@ -3,27 +3,30 @@
 from __future__ import annotations
 
 import ast
-import builtins
-from collections.abc import Callable, MutableMapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from types import BuiltinMethodType
 from typing import Any
 
-from tfdebug.core.bindings import local_names
 from tfdebug.core.errors import ShapeError
-from tfdebug.core.facts import UNSEEN, Fact, Layer, Opaque, Tensor
-from tfdebug.core.sources import Definition, contains, start
+from tfdebug.core.facts import ACCEPTED, UNSEEN, Fact, Layer, Opaque, Tensor
+from tfdebug.core.sources import Definition, contains
 from tfdebug.infer import python_semantics as python
 from tfdebug.infer import semantics
-from tfdebug.infer.graph import Compute, Link, Names, Node, Scope, Trace
-from tfdebug.infer.merging import agrees, match_sizes, merge, place
-from tfdebug.infer.sizes import parts, tensors_in
-from tfdebug.infer.symbols import MISSING, Method, Symbol, observe, peek
+from tfdebug.infer.graph import Compute, Link, Node, Scope, Trace, maker
+from tfdebug.infer.merging import agrees, is_compatible, match_sizes, merge, place
+from tfdebug.infer.objects import Objects
+from tfdebug.infer.sizes import identity, parts, tensors_in
+from tfdebug.infer.symbols import Method, Symbol
+from tfdebug.infer.variables import Variables
 from tfdebug.libraries.base import Op
+from tfdebug.libraries.peeking import MISSING, peek
 
 Observer = Callable[[Node], None]
 """Called with each op that ran, while the values that its rule reads are still there."""
+
+MOST_UNSEEN_STEPS = 24
+"""How far back through unseen values a result's sizes are looked for."""
 
 _DISPLAYS = (ast.Tuple, ast.List, ast.Dict)
 _INDEXING = Op(python.subscript, reads_values=True)
@@ -37,36 +40,36 @@ def unknown(_: Sequence[Fact]) -> Fact:
     return UNSEEN
 
 
-def identity(fact: Fact) -> int:
-    return fact.identity if isinstance(fact, Tensor | Layer | Opaque) else 0
-
-
 def named(node: Node, fact_of: Callable[[Node], Fact] = lambda node: node.fact) -> Fact:
     """A node's fact, with its tensors and layers named as the user wrote them."""
     fact = fact_of(node)
     if isinstance(node.site, _DISPLAYS) and node.link is Link.EXPRESSION:
-        return semantics.attempt(node.compute, [named(part, fact_of) for part in node.inputs])
+        return node.compute([named(part, fact_of) for part in node.inputs])
     if isinstance(fact, Method) and node.operands:
-        return replace(fact, receiver=semantics.with_name(fact.receiver, node.operands[0].name))
-    return semantics.with_name(fact, node.name)
+        owner = node.operands[0]
+        return replace(fact, receiver=semantics.with_name(fact.receiver, _written_name(owner), owner.id))
+    return semantics.with_name(fact, _written_name(node), node.id)
+
+
+def _written_name(node: Node) -> str:
+    """A stand-in's variables mean nothing to the user, so their own name for the value is looked for."""
+    written = node
+    while written.scope.library and written.link is Link.SAME:
+        written = written.inputs[0]
+    return (node if written.scope.library else written).name
 
 
 class Evaluator:
     """An expression's value is either handed in, by a tap or from a dead frame, or predicted from its operands."""
 
-    def __init__(self, trace: Trace, observer: Observer) -> None:
-        self.trace, self.observer = trace, observer
-        self.made: dict[int, Node] = {}
-        """By `id` of a tensor or layer. An `id` is reused, so an entry counts only if its fact still agrees."""
-        self.attributes: dict[tuple[int, str], Node] = {}
-        self.module_names: dict[int, Names] = {}
-        self.latest_scope: dict[ast.AST, Scope] = {}
-        self.alive: MutableMapping[int, Any] = {}
-        """The models and functions of the statement in hand. Never a tensor."""
-        self.classes: dict[int, type] = {}
+    def __init__(self, trace: Trace) -> None:
+        self.trace = trace
+        self.observer: Observer | None = None
+        self.objects, self.variables = Objects(), Variables()
         self.tapped = False
         """Whether the expression in hand is really running."""
         self.guessing = 0
+        """Above 0 in code that may not have run."""
         self.library_context: Sequence[Node] = ()
         """What the user gave to the library whose frames are in hand."""
 
@@ -78,34 +81,44 @@ class Evaluator:
             turn = turn.parent
         node = Node(len(self.trace.nodes), site, scope, link, inputs, compute, turn, ran=not self.guessing)
         self.trace.nodes.append(node)
-        scope.module_names = self.names_of_module(scope.globals)
-        facts = [source.fact for source in inputs]
+        scope.module_names = self.variables.of_module(scope.globals)
         try:
-            node.predicted = semantics.attempt(compute, facts)
+            predicted = compute([source.fact for source in inputs])
+            node.predicted = UNSEEN if predicted is ACCEPTED else predicted
         except ShapeError as error:
             node.verdict = error.finding
             try:
-                semantics.attempt(compute, [named(source) for source in inputs])
+                compute([named(source) for source in inputs])
             except ShapeError as named_error:
                 node.verdict = named_error.finding
-        if seen is MISSING:
-            node.fact = place(node.predicted, node)
+        if seen is not MISSING:
+            self._correct(node, node.predicted, seen)
         else:
-            node.fact = place(match_sizes(merge(node.predicted, seen), facts), node)
-        if link is not Link.SAME and isinstance(node.fact, Tensor | Layer) and node.fact.identity:
-            self.made[node.fact.identity] = node
+            node.fact = node.predicted if link is Link.SAME else place(node.predicted, node)
         return node
+
+    def _correct(self, node: Node, predicted: Fact, seen: Fact) -> None:
+        self.objects.recognise_unmade(predicted, seen)
+        node.fact = place(match_sizes(merge(predicted, seen), _nearest_facts(node)), node)
+        if node.link is not Link.SAME and isinstance(node.fact, Tensor | Layer) and node.fact.identity:
+            self.objects.made[node.fact.identity] = node
+
+    def confirm(self, node: Node, seen: Fact, *, certain: bool) -> None:
+        """Corrects a prediction by a value that was found later. One that may have changed since must agree."""
+        if seen is MISSING or not (certain or is_compatible(node.fact, seen)):
+            return
+        if node.link is Link.SAME and node.inputs[0].fact is node.fact and _learns_from(node.fact, seen):
+            self.confirm(node.inputs[0], seen, certain=certain)
+            node.fact = node.predicted = node.inputs[0].fact
+        else:
+            self._correct(node, node.fact, seen)
 
     def observe(self, scope: Scope, site: ast.AST, value: Any) -> Fact:
         if value is MISSING:
             return MISSING
         consumer = self._consumer(scope, site)
-        fact = observe(value, read_values=bool(consumer and consumer.reads_values), in_full=consumer is not None)
-        if isinstance(fact, Opaque | Layer):
-            self.classes[id(value)] = type(value)
-            if not self.tapped or (callable(value) and type(value) is not BuiltinMethodType):
-                self.alive[id(value)] = value
-        return fact
+        reads_values = bool(consumer and consumer.reads_values)
+        return self.objects.observe(value, reads_values, in_full=consumer is not None, is_running=self.tapped)
 
     def _consumer(self, scope: Scope, site: ast.AST) -> Op | None:
         """The row of the op that an expression is an argument of."""
@@ -130,182 +143,235 @@ class Evaluator:
             node = self._attribute(scope, site, value)
         elif isinstance(site, ast.IfExp | ast.BoolOp):
             node = self._choice(scope, site, value)
-        elif isinstance(site, ast.Call):
-            node = self.call(scope, site, value)
         else:
-            node = self.operation(scope, site, self.operands(scope, site), self.observe(scope, site, value))
-            if isinstance(site, ast.NamedExpr):
-                self.bind(scope, site.target, node)
+            node = self.compound(scope, site, value)
         scope.cache[site] = node
+        return node
+
+    def compound(self, scope: Scope, site: ast.expr, value: Any) -> Node:
+        """An expression that is computed from its operands."""
+        operands = self.operands(scope, site)
+        if isinstance(site, ast.Call) and isinstance(site.func, ast.Attribute) and semantics.updates(operands[0].fact):
+            node = self.operation(scope, site, operands, MISSING)
+            if node.fact is not UNSEEN or self.guessing:
+                self.update(scope, site.func.value, node)
+            return node
+        node = self.operation(scope, site, operands, self.observe(scope, site, value))
+        if (
+            isinstance(site, ast.Call)
+            and isinstance(site.func, ast.Attribute)
+            and semantics.also_updates(operands[0].fact)
+        ):
+            left = self.add(scope, site.func, Link.PART, operands, partial(semantics.receiver_after, site))
+            if left.fact is not UNSEEN:
+                self.update(scope, site.func.value, left)
+        if isinstance(site, ast.NamedExpr):
+            self.bind(scope, site.target, node)
         return node
 
     def operands(self, scope: Scope, site: ast.AST) -> list[Node]:
         return [self.evaluate(scope, part) for part in semantics.operands(site)]
 
-    def call(self, scope: Scope, site: ast.Call, value: Any) -> Node:
-        operands = self.operands(scope, site)
-        callee = operands[0].fact
-        found = semantics.callee_op(callee)
-        appends = isinstance(callee, Method) and isinstance(callee.receiver, list) and callee.name == "append"
-        if not (appends or (found and found[1].updates_receiver)) or not isinstance(site.func, ast.Attribute):
-            return self.operation(scope, site, operands, self.observe(scope, site, value))
-        node = self.operation(scope, site, operands, MISSING)
-        if node.fact != UNSEEN and isinstance(site.func.value, ast.Name | ast.Attribute):
-            self.bind(scope, site.func.value, node)
-        return node
-
     def operation(self, scope: Scope, site: ast.AST, operands: Sequence[Node], seen: Fact) -> Node:
         if seen is not MISSING and not operands and not isinstance(site, ast.Constant):
             return self.recognise(scope, site, seen)
-        invocation = semantics.attempt(semantics.invocation_of, site, [operand.fact for operand in operands])
-        known = isinstance(invocation, semantics.Invocation)
-        handed_back = [part for part in (*operands, *operands[0].operands) if identity(part.fact)] if operands else []
-        held = (tensor.identity for operand in operands[:1] for tensor in tensors_in(operand.fact))
-        if not known and isinstance(site, ast.Call) and identity(seen) in self.made and identity(seen) in held:
-            handed_back.append(self.made[identity(seen)])  # as `skips.pop()` does
-        if not known and (given := [part for part in handed_back if identity(part.fact) == identity(seen)]):
-            node = self.add(scope, site, Link.SAME, given[:1], same, seen)  # as `model.to(device)` does
+        op = semantics.op_name(site, [operand.fact for operand in operands])
+        if not op and (given := self._handed_back(site, operands, seen)):
+            node = self.add(scope, site, Link.SAME, [given], same, seen)
         else:
             node = self.add(scope, site, Link.EXPRESSION, operands, partial(semantics.apply, site), seen)
-        node.operands = operands
-        if known:
-            node.op = invocation.name
+        node.operands, node.op = operands, op
+        if op:
             self._forget_temporaries(node)
-            if node.ran and not scope.recalled:
+            if self.observer and node.ran and not scope.recalled:
                 self.observer(node)
         return node
+
+    def _handed_back(self, site: ast.AST, operands: Sequence[Node], seen: Fact) -> Node | None:
+        """The operand that a call gave back, as `model.to(device)` and `skips.pop()` do."""
+        if not operands:
+            return None
+        if seen is MISSING and isinstance(site, ast.Call) and isinstance(site.func, ast.Attribute):
+            owner = next(iter(operands[0].operands), None)
+            return owner if owner and self.objects.returns_itself(owner.fact, site.func.attr) else None
+        if not (key := identity(seen)):
+            return None
+        for part in (*operands, *operands[0].operands):
+            if identity(part.fact) == key:
+                return part
+        is_held = any(tensor.identity == key for tensor in tensors_in(operands[0].fact))
+        return self.objects.made.get(key) if is_held and isinstance(site, ast.Call) else None
 
     def _forget_temporaries(self, node: Node) -> None:
         for operand in node.operands:
             key = identity(operand.fact)
-            if operand.op and isinstance(operand.fact, Tensor) and self.made.get(key) is operand:
-                del self.made[key]
+            if operand.op and isinstance(operand.fact, Tensor) and self.objects.made.get(key) is operand:
+                del self.objects.made[key]
 
     def _choice(self, scope: Scope, site: ast.IfExp | ast.BoolOp, value: Any) -> Node:
         branches = [site.body, site.orelse] if isinstance(site, ast.IfExp) else site.values
-        taken = [branch for branch in branches if branch in scope.cache][-1:]
-        if not taken and not self.tapped and isinstance(site, ast.IfExp):
-            test = self.evaluate(scope, site.test).fact
-            taken = [branches[not test]] if python.is_known(test) else []
-        stored = self.evaluate(scope, taken[0]) if taken else None
+        taken = next((branch for branch in reversed(branches) if branch in scope.cache), None)
+        if not taken and not self.tapped:
+            taken = self._predict_choice(scope, site)
+        stored = self.evaluate(scope, taken) if taken else None
         return self.read(scope, site, stored, self.observe(scope, site, value))
 
-    def names_for(self, scope: Scope, name: str) -> Names:
-        """Where a variable lives: in this function, in one around it, or in the module."""
-        for owner in (scope.owner, *scope.source.ancestors(scope.owner)):
-            if isinstance(owner, Definition) and name in local_names(owner):
-                return self.latest_scope.get(owner, scope).names if owner is not scope.owner else scope.names
-        return self.names_of_module(scope.globals)
-
-    def names_of_module(self, namespace: dict[str, Any]) -> Names:
-        return self.module_names.setdefault(id(namespace), {})
+    def _predict_choice(self, scope: Scope, site: ast.IfExp | ast.BoolOp) -> ast.expr | None:
+        if isinstance(site, ast.IfExp):
+            test = python.truth(self.evaluate(scope, site.test).fact)
+            return None if test is None else site.body if test else site.orelse
+        for branch in site.values[:-1]:
+            test = python.truth(self.evaluate(scope, branch).fact)
+            if test is None:
+                return None
+            if test == isinstance(site.op, ast.Or):
+                return branch
+        return site.values[-1]
 
     def stored(self, scope: Scope, name: str) -> Node | None:
-        history = self.names_for(scope, name).get(name)
-        return history[-1] if history else None
+        return self.variables.latest(scope, name)
 
     def _name(self, scope: Scope, site: ast.Name, value: Any) -> Node:
         stored = self.stored(scope, site.id)
-        if value is MISSING and not (scope.recalled and stored and isinstance(scope.owner, Definition)):
-            value = self.real_value(scope, site.id, start(site))
-        if value is MISSING and site.id in scope.doubtful:
-            stored = None
-        return self.read(scope, site, stored, self.observe(scope, site, value))
-
-    def real_value(self, scope: Scope, name: str, position: tuple[int, int]) -> Any:
-        """What a variable held at a position in code that was not traced, if it holds that still."""
-        if position < scope.settled.get(name, position):
-            return MISSING
-        if name in scope.variables:
-            return scope.variables[name]
-        if self.names_for(scope, name) is not self.names_of_module(scope.globals):
-            return MISSING
-        return scope.globals.get(name, vars(builtins).get(name, MISSING))
+        if value is not MISSING:
+            return self.read(scope, site, stored, self.observe(scope, site, value))
+        value, certain = self.variables.real_value(scope, site)
+        seen = self.observe(scope, site, value)
+        if stored and not certain and site.id not in scope.doubtful:
+            node = self.read(scope, site, stored, MISSING)
+            self.confirm(node, seen, certain=False)
+            return node
+        return self.read(scope, site, None if seen is MISSING and site.id in scope.doubtful else stored, seen)
 
     def _attribute(self, scope: Scope, site: ast.Attribute, value: Any) -> Node:
         owner = self.evaluate(scope, site.value)
-        if isinstance(owner.fact, Opaque | Layer):
-            obj = owner.fact.target() if isinstance(owner.fact, Symbol) else self.alive.get(owner.fact.identity)
-            if value is MISSING and obj is not None:
-                value = peek(obj, site.attr)
+        if not isinstance(owner.fact, Opaque | Layer):
             seen = self.observe(scope, site, value)
-            stored = self.attributes.get((owner.fact.identity, site.attr)) or self.declared(owner, site.attr, seen)
-            if stored or (identity(seen) in self.made and not isinstance(seen, Opaque)):
-                node = self.read(scope, site, stored, seen)
-                node.operands = [owner]
-                return node
-            if isinstance(seen, Tensor | Layer) and not isinstance(owner.fact, Symbol):  # made out of sight
-                return self.outside(scope, site, seen, [owner])
+            self.objects.alive.pop(id(value), None)  # a tensor's bound method holds the tensor
             return self.operation(scope, site, [owner], seen)
+        is_past = value is MISSING and scope.recalled
+        if value is MISSING and (obj := self.objects.behind(owner.fact)) is not None:
+            value = peek(obj, site.attr)
         seen = self.observe(scope, site, value)
-        self.alive.pop(id(value), None)  # a tensor's bound method holds the tensor
-        return self.operation(scope, site, [owner], seen)
+        stored = self.objects.attribute(owner.fact, site.attr) or self.declared(owner, site.attr, seen)
+        if stored and is_past:
+            node = self.read(scope, site, stored, MISSING)
+            self.confirm(node, seen, certain=False)
+        elif stored or (identity(seen) in self.objects.made and not isinstance(seen, Opaque)):
+            node = self.read(scope, site, stored, seen)
+        elif isinstance(seen, Tensor | Layer) and not isinstance(owner.fact, Symbol):
+            original = self.objects.attribute_of_original(owner.fact, site.attr)
+            if original and type(original.fact) is type(seen) and is_compatible(original.fact, seen):
+                node = self.add(scope, site, Link.SAME, [original], same, seen)
+            else:
+                node = self.outside(scope, site, seen, [owner])
+        else:
+            return self.operation(scope, site, [owner], seen)
+        node.operands = [owner]
+        return node
 
     def declared(self, owner: Node, name: str, seen: Fact) -> Node | None:
         """The assignment in a class body or a module that gave an attribute its value."""
         return None
 
     def read(self, scope: Scope, site: ast.AST, stored: Node | None, seen: Fact, context: Sequence[Node] = ()) -> Node:
+        if stored and seen is not MISSING and stored.fact is UNSEEN and not self.tapped:
+            self.confirm(stored, seen, certain=True)
         if stored and (seen is MISSING or agrees(stored.fact, seen)):
             return self.add(scope, site, Link.SAME, [stored], same, seen)
+        if stored and isinstance(seen, Tensor):
+            context = [stored, *context]  # as after a turn that was not followed
         return self.recognise(scope, site, UNSEEN if seen is MISSING else seen, context)
 
     def recognise(self, scope: Scope, site: ast.AST, seen: Fact, context: Sequence[Node] = ()) -> Node:
         """A value that arrived by a way that was not followed. Its tensors and layers may be known all the same."""
-        maker = self.made.get(identity(seen))
-        if maker and agrees(maker.fact, seen):
-            return self.add(scope, site, Link.SAME, [maker], same, seen)
+        made = self.objects.made
+        if (known := made.get(identity(seen))) and agrees(known.fact, seen):
+            return self.add(scope, site, Link.SAME, [known], same, seen)
         if isinstance(seen, tuple | list | dict) and any(
-            identity(part) in self.made for part in (*parts(seen), *tensors_in(seen))
+            identity(part) in made for part in (*parts(seen), *tensors_in(seen))
         ):
             items = [self.recognise(scope, site, part) for part in parts(seen)]
-            keys = list(seen)
-            pack: Compute = (lambda facts: dict(zip(keys, facts, strict=True))) if type(seen) is dict else type(seen)
-            return self.add(scope, site, Link.PART, items, pack, seen)
+            return self.add(scope, site, Link.PART, items, python.packer(seen), seen)
         return self.outside(scope, site, seen, context)
 
     def outside(self, scope: Scope, site: ast.AST, seen: Fact, context: Sequence[Node]) -> Node:
         """A value that code out of sight made, probably from the values in `context`."""
-        return self.add(
-            scope, site, Link.OUTSIDE, [*context, *(self.library_context if scope.library else ())], unknown, seen
-        )
+        inputs = [*context, *(self.library_context if scope.library else ())]
+        return self.add(scope, site, Link.OUTSIDE, inputs, unknown, seen)
 
     def item(self, scope: Scope, site: ast.AST, source: Node, position: int, seen: Fact = MISSING) -> Node:
-        if seen is not MISSING and source.fact == Opaque(getattr(source.fact, "type_name", "")):
+        """What a loop or an unpacking takes out of a value."""
+        made = maker(source)
+        is_packed = isinstance(made.site, ast.Tuple | ast.arg) and made.link is not Link.OUTSIDE and not made.op
+        if is_packed and isinstance(made.fact, tuple) and position < len(made.inputs) == len(made.fact):
+            return self.read(scope, site, made.inputs[position], seen)
+        inputs = [source]
+        if type(source.fact) is Opaque:
             # Only a layer's identity is safe here: a batch may reuse the `id` of a tensor from the last turn.
             if isinstance(seen, Layer):
                 return self.recognise(scope, site, seen)
-            return self.add(scope, site, Link.PART, [source, *source.operands[1:]], unknown, seen)
-        return self.add(scope, site, Link.PART, [source], lambda facts: python.item(facts[0], position), seen)
+            inputs += source.operands[1:]
+        return self.add(scope, site, Link.PART, inputs, lambda facts: python.item(facts[0], position), seen)
 
     def bind(self, scope: Scope, target: ast.expr, node: Node) -> None:
         if isinstance(target, ast.Name):
-            self.bind_name(scope, target.id, node)
+            if not self.tapped:
+                value, certain = self.variables.value_left_by(scope, target)
+                self.confirm(node, self.observe(scope, target, value), certain=certain)
+            self.variables.bind(scope, target.id, node)
         elif isinstance(target, ast.Attribute):
-            if owner := identity(self.evaluate(scope, target.value).fact):
-                self.attributes[owner, target.attr] = node
+            self._set_attribute(scope, target, node)
         elif isinstance(target, ast.Subscript):
             operands = [*self.operands(scope, target), node]
-            scope.cache[target] = self.operation(scope, target, operands, MISSING)
+            stored = scope.cache[target] = self.operation(scope, target, operands, MISSING)
+            if isinstance(stored.fact, dict | list):
+                self.update(scope, target.value, stored)
         elif isinstance(target, ast.Tuple | ast.List):
-            starred = any(isinstance(part, ast.Starred) for part in target.elts)
-            written = node.inputs if isinstance(node.site, ast.Tuple) and node.link is Link.EXPRESSION else ()
-            for position, part in enumerate(target.elts):
-                if starred:
-                    self.bind(scope, getattr(part, "value", part), self.recognise(scope, part, UNSEEN))
-                elif len(written) == len(target.elts):
-                    self.bind(scope, part, written[position])
-                else:
-                    seen = self.observe(scope, part, self.final_value(scope, part))
-                    self.bind(scope, part, self.item(scope, part, node, position, seen))
+            self._unpack(scope, target, node)
 
-    def final_value(self, scope: Scope, target: ast.expr) -> Any:
-        """The value that an assignment gave its target, where that is known without a tap."""
-        return MISSING
+    def update(self, scope: Scope, holder: ast.expr, node: Node) -> None:
+        """The object that an expression names has been changed in place, and is now as the node says."""
+        if isinstance(holder, ast.Name):
+            self.variables.bind(scope, holder.id, node)
+        elif isinstance(holder, ast.Attribute):
+            self.objects.set_attribute(self.evaluate(scope, holder.value).fact, holder.attr, node)
 
-    def bind_name(self, scope: Scope, name: str, node: Node) -> None:
-        self.names_for(scope, name).setdefault(name, []).append(node)
-        scope.doubtful.discard(name)
+    def _set_attribute(self, scope: Scope, target: ast.Attribute, node: Node) -> None:
+        owner = self.evaluate(scope, target.value)
+        if scope.recalled and (obj := self.objects.behind(owner.fact)) is not None:
+            self.confirm(node, self.observe(scope, target, peek(obj, target.attr)), certain=False)
+        self.objects.set_attribute(owner.fact, target.attr, node)
+        if isinstance(owner.fact, Layer) and isinstance(node.fact, Layer):
+            replace_part = partial(semantics.with_part, target.attr)
+            changed = self.add(scope, target, Link.PART, [owner, node], replace_part)
+            if changed.fact is not UNSEEN:
+                self.update(scope, target.value, changed)
+
+    def _unpack(self, scope: Scope, target: ast.Tuple | ast.List, node: Node) -> None:
+        if any(isinstance(part, ast.Starred) for part in target.elts):
+            for part in target.elts:
+                self.bind(scope, getattr(part, "value", part), self.recognise(scope, part, UNSEEN))
+            return
+        if isinstance(node.site, ast.Tuple) and node.link is Link.EXPRESSION and len(node.inputs) == len(target.elts):
+            values = list(node.inputs)
+        else:
+            self._check_unpacking(scope, target, node)
+            values = [self.item(scope, part, node, position) for position, part in enumerate(target.elts)]
+        for part, value in zip(target.elts, values, strict=True):
+            self.bind(scope, part, value)
+
+    def _check_unpacking(self, scope: Scope, target: ast.Tuple | ast.List, node: Node) -> None:
+        """As in `batch, steps, width = x.shape`."""
+        if node.fact is not UNSEEN and not (isinstance(node.fact, tuple) and python.is_known(node.fact)):
+            return
+        match node.site:
+            case ast.Attribute(tensor, "shape") | ast.Call(ast.Attribute(tensor, "size"), [], []):
+                names = [scope.source.name(part) for part in target.elts]
+                operands = [self.evaluate(scope, tensor)]
+                check = self.add(scope, target, Link.PART, operands, partial(python.unpack, names))
+                check.op, check.operands = "unpack", operands
+                scope.cache[target] = check
 
     def augment(self, scope: Scope, statement: ast.AugAssign) -> Node:
         node = self.operation(scope, statement, self.operands(scope, statement), MISSING)
@@ -313,3 +379,20 @@ class Evaluator:
         if not isinstance(statement.target, ast.Subscript):
             self.bind(scope, statement.target, node)
         return node
+
+
+def _learns_from(predicted: Fact, seen: Fact) -> bool:
+    """Whether what was seen of a value belongs with the expression that made it, and not only with this use."""
+    return isinstance(predicted, Opaque) or not agrees(predicted, seen)
+
+
+def _nearest_facts(node: Node) -> list[Fact]:
+    """Those of its inputs. In place of an input that was not seen stand that input's own."""
+    pending, facts = list(node.inputs), []
+    limit = len(pending) + MOST_UNSEEN_STEPS
+    for source in pending:
+        if source.fact is not UNSEEN:
+            facts.append(source.fact)
+        elif len(pending) < limit:
+            pending += source.inputs
+    return facts

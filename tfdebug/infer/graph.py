@@ -10,7 +10,8 @@ from typing import Any, Protocol
 
 from tfdebug.core.facts import UNSEEN, Fact
 from tfdebug.core.report import Finding, Location
-from tfdebug.core.sources import Position, Source, Sources
+from tfdebug.core.sources import Definition, Position, Source, Sources
+from tfdebug.libraries.families import Family, family_of
 
 Compute = Callable[[Sequence[Fact]], Fact]
 Names = dict[str, list["Node"]]
@@ -41,6 +42,23 @@ class Turn:
 
 
 @dataclass(eq=False)
+class Leftovers:
+    """The real variables of code that was not tapped, and how far each can be trusted to show what that code did."""
+
+    variables: Mapping[str, Any] = field(default_factory=dict)
+    settled: dict[str, Position] = field(default_factory=dict)
+    """From where on each has been bound to its present object."""
+    unstable: frozenset[str] = frozenset()
+    """Those that were changed in place or by a loop, and so count only where they agree with what is predicted."""
+    replaced: frozenset[str] = frozenset()
+    """Those that a later cell has assigned."""
+    remembered: Mapping[str, Fact] = field(default_factory=dict)
+    """What a cell left in them, where that was noted."""
+    stop: ast.AST | None = None
+    """The statement that was running when the variables were as they are."""
+
+
+@dataclass(eq=False)
 class Scope:
     """One run of a function or a cell."""
 
@@ -51,6 +69,8 @@ class Scope:
     call_site: ast.AST | None = None
     returns_to_caller: bool = False
     """Whether its result is the value of `call_site`."""
+    enclosing: Scope | None = None
+    """The run of the function that defined this one."""
     names: Names = field(default_factory=dict)
     module_names: Names = field(default_factory=dict)
     cache: dict[ast.AST, Node] = field(default_factory=dict)
@@ -59,13 +79,10 @@ class Scope:
     turn: Turn | None = None
     returned: Node | None = None
     recalled: bool = False
-    """It ran before this trace began."""
+    """It is no part of the reported run: an earlier cell, a module, or the way into a library's callback."""
     library: bool = False
-    """It is a library's code, which is looked into only to explain a failure."""
-    variables: Mapping[str, Any] = field(default_factory=dict)
-    """The real variables, while a frame that was not traced is being worked out."""
-    settled: dict[str, Position] = field(default_factory=dict)
-    """From where on each of `variables` has had its present value."""
+    """It is a library's code, or stands in for that."""
+    real: Leftovers = field(default_factory=Leftovers)
     finished: bool = False
     """It reached a `return`."""
     branching: int = 0
@@ -75,6 +92,8 @@ class Scope:
 
     def visible(self, name: str) -> list[Node]:
         """The values that a variable has had, as seen from here."""
+        if name not in self.names and self.enclosing:
+            return self.enclosing.visible(name)
         return self.names.get(name) or self.module_names.get(name, [])
 
     def callers(self) -> Iterator[Scope]:
@@ -82,6 +101,26 @@ class Scope:
         while scope:
             yield scope
             scope = scope.caller
+
+    @property
+    def root(self) -> Scope:
+        """The run of the cell that led here."""
+        scope = self
+        while scope.caller:
+            scope = scope.caller
+        return scope
+
+
+@dataclass(eq=False, slots=True)
+class Function:
+    """A function as the interpreter follows it."""
+
+    source: Source
+    definition: Definition
+    globals: dict[str, Any]
+    enclosing: Scope | None = None
+    closure: Mapping[str, Any] = field(default_factory=dict)
+    library: bool = False
 
 
 @dataclass(eq=False, slots=True)
@@ -103,7 +142,9 @@ class Node:
     operands: Sequence[Node] = ()
     """Its sub-expressions. For a call of the user's own function they are not its inputs."""
     inner: Scope | None = None
-    """The user's function that it called."""
+    """The function that it called."""
+    function: Function | None = None
+    """The function that it defines."""
 
     @property
     def line(self) -> int:
@@ -124,6 +165,21 @@ class Node:
     @property
     def name(self) -> str:
         return self.site.arg if isinstance(self.site, ast.arg) else self.scope.source.name(self.site)
+
+    @property
+    def family(self) -> Family:
+        return family_of(self.op)
+
+    @property
+    def failed(self) -> bool:
+        return self.verdict is not None and self.verdict.severity == "error"
+
+
+def maker(node: Node) -> Node:
+    """The expression that made a value, seen through variables, parameters and returns."""
+    while node.link is Link.SAME:
+        node = node.inputs[0]
+    return node
 
 
 class Watcher(Protocol):

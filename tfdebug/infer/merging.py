@@ -6,9 +6,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from tfdebug.core.facts import Fact, Layer, Opaque, Tensor
+from tfdebug.core.facts import UNSEEN, Fact, Layer, Opaque, Tensor
 from tfdebug.infer.sizes import Size, sizes_in, tensors_in
-from tfdebug.infer.symbols import Method, Stream
+from tfdebug.infer.symbols import Method, Repeated, Stream, Symbol
+from tfdebug.libraries import registry
+from tfdebug.rules.axes import same_shape
 
 if TYPE_CHECKING:
     from tfdebug.infer.graph import Node
@@ -16,6 +18,8 @@ if TYPE_CHECKING:
 MOST_SIZES_IN_A_LIST = 64
 """A longer list of integers is data, and its items get no history."""
 
+MOST_ITEMS_KEPT = 4
+"""A longer list of like tensors that a loop filled is kept as one of them and a count."""
 
 MOST_VALUES_KEPT = 256
 """Labels and indices that passed their check are kept, to check a fix against, only if they are this few."""
@@ -26,8 +30,10 @@ def is_size(fact: Fact) -> bool:
 
 
 def _is_shape_tensor(predicted: Fact, observed: Fact) -> bool:
-    """`tf.shape(x)` and its items are tensors, but are followed as the sizes that they hold."""
-    if not (isinstance(observed, Tensor) and observed.framework == "tensorflow" and observed.is_integer):
+    """In some libraries a shape and its items are tensors. They are followed as the sizes that they hold."""
+    if not (isinstance(observed, Tensor) and observed.is_integer and observed.framework in registry.ADAPTERS):
+        return False
+    if not registry.adapter(observed.framework).shapes_are_tensors:
         return False
     if isinstance(predicted, tuple):
         return observed.shape == (len(predicted),) and all(size is None or is_size(size) for size in predicted)
@@ -40,24 +46,65 @@ def _is_view(predicted: Fact, observed: Fact) -> bool:
     return isinstance(predicted, list) and isinstance(observed, Opaque) and observed.type_name in views
 
 
+def _example(predicted: Fact, observed: Fact) -> Fact:
+    """For a list of which only some turns of its loop were followed: the item that stands for the others."""
+    is_long = isinstance(observed, Opaque) and observed.type_name == "list"
+    if isinstance(predicted, Repeated):
+        return predicted.item if is_long or isinstance(observed, list | tuple) else None
+    if not isinstance(predicted, list) or not predicted or not isinstance(predicted[0], Tensor):
+        return None
+    return predicted[0] if is_long or (isinstance(observed, list) and len(observed) > len(predicted)) else None
+
+
 def agrees(predicted: Fact, observed: Fact) -> bool:
     """Whether both can be facts of the same value."""
+    if predicted is UNSEEN:
+        return not isinstance(observed, Tensor | Layer)
     if isinstance(predicted, Method | Stream) or _is_view(predicted, observed):
         return isinstance(observed, Opaque)
+    if (example := _example(predicted, observed)) is not None:
+        first = observed[0] if isinstance(observed, list | tuple) and observed else None
+        return not isinstance(first, Tensor) or is_compatible(example, first)
     if isinstance(observed, Tensor):
         if not isinstance(predicted, Tensor):
             return _is_shape_tensor(predicted, observed)
-        pairs = zip(predicted.shape, observed.shape, strict=False)
-        return predicted.rank == observed.rank and all(a == b or None in (a, b) for a, b in pairs)
+        return same_shape(predicted.shape, observed.shape)
     if isinstance(observed, Layer | Opaque):
-        return type(predicted) is type(observed) and predicted.identity in (0, observed.identity)
+        is_alike = isinstance(predicted, type(observed)) or (type(observed) is Symbol and type(predicted) is Opaque)
+        return is_alike and (predicted.identity <= 0 or predicted.identity == observed.identity)
     if isinstance(observed, tuple | list):
         same_length = isinstance(predicted, tuple | list) and len(predicted) == len(observed)
-        return same_length and all(map(agrees, predicted, observed))
+        return same_length and all(map(_may_be, predicted, observed))
     if isinstance(observed, dict):
         same_keys = isinstance(predicted, dict) and predicted.keys() == observed.keys()
-        return same_keys and all(agrees(predicted[key], item) for key, item in observed.items())
+        return same_keys and all(_may_be(predicted[key], item) for key, item in observed.items())
     return isinstance(observed, float) or bool(predicted == observed)
+
+
+def _may_be(predicted: Fact, observed: Fact) -> bool:
+    return predicted is UNSEEN or agrees(predicted, observed)
+
+
+def is_compatible(predicted: Fact, observed: Fact) -> bool:
+    """Whether an object that was found later is still as it was predicted to be."""
+    if isinstance(predicted, Layer) and isinstance(observed, Layer):
+        shared = predicted.config.keys() & observed.config.keys()
+        return all(_is_same_setting(predicted.config[key], observed.config[key]) for key in shared)
+    if isinstance(predicted, Opaque) and predicted.identity <= 0:
+        return True
+    has_grown = isinstance(predicted, list) and not (isinstance(observed, list) and len(observed) == len(predicted))
+    return not has_grown and agrees(predicted, observed)
+
+
+def _is_same_setting(before: Fact, now: Fact) -> bool:
+    """A library stores most settings in its own form, so only sizes and lists of layers are compared."""
+    if is_size(before) and is_size(now):
+        return bool(before == now)
+    if not isinstance(before, tuple | list) or not isinstance(now, tuple | list):
+        return True
+    if not any(isinstance(part, Layer | Opaque) for part in (*before, *now)):
+        return True
+    return len(before) == len(now) and all(map(is_compatible, before, now))
 
 
 def merge(predicted: Fact, observed: Fact) -> Fact:
@@ -69,6 +116,8 @@ def merge(predicted: Fact, observed: Fact) -> Fact:
         return predicted if _is_shape_tensor(predicted, observed) else observed
     if is_size(observed):
         return predicted if is_size(predicted) and predicted == observed else observed
+    if (example := _example(predicted, observed)) is not None:
+        return _merge_repeated(example, getattr(predicted, "length", None), observed)
     if isinstance(observed, tuple | list):
         if is_size(predicted):  # a kernel size of 3 is stored as (3, 3)
             return type(observed)(merge(predicted, item) for item in observed)
@@ -81,6 +130,15 @@ def merge(predicted: Fact, observed: Fact) -> Fact:
     elif (isinstance(predicted, Method | Stream) and type(observed) is Opaque) or _is_view(predicted, observed):
         return predicted
     return observed
+
+
+def _merge_repeated(example: Fact, length: int | None, observed: Fact) -> Fact:
+    if isinstance(observed, Opaque):
+        return Repeated(example, length)
+    is_uniform = len(observed) > MOST_ITEMS_KEPT and observed.count(observed[0]) == len(observed)
+    if is_uniform and isinstance(observed[0], Tensor) and observed[0].values is None:
+        return Repeated(merge(example, observed[0]), length if length == len(observed) else len(observed))
+    return type(observed)(merge(example, item) for item in observed)
 
 
 def _merge_size(predicted: int | None, observed: int | None) -> int | None:
@@ -145,35 +203,6 @@ def place(fact: Fact, node: Node) -> Fact:
         return {key: place(item, node) for key, item in fact.items()}
     elif isinstance(fact, Layer):
         return replace(fact, config=place(fact.config, node))
+    elif isinstance(fact, Repeated):
+        return Repeated(place(fact.item, node), place(fact.length, node))
     return fact
-
-
-def patch(recorded: Fact, before: Fact, after: Fact) -> Fact:
-    """Carries a change in the prediction over to the recorded fact, keeping what only observation knew."""
-    if isinstance(recorded, Layer) and isinstance(before, Layer) and isinstance(after, Layer):
-        if before.kind != after.kind:
-            return after
-        changes = {
-            key: patch(recorded.config.get(key), before.config.get(key), item)
-            for key, item in after.config.items()
-            if item != before.config.get(key)
-        }
-        return replace(recorded, config=recorded.config | changes)
-    if isinstance(recorded, Tensor) and isinstance(before, Tensor) and isinstance(after, Tensor):
-        shape = after.shape
-        if shape and before.shape and recorded.shape and shape[0] == before.shape[0]:
-            shape = (recorded.shape[0], *shape[1:])  # a short last batch stays short
-        dtype = recorded.dtype if after.dtype in (None, before.dtype) else after.dtype
-        values = after.values
-        if values is None and recorded.values is not None and _squeezed(shape) == _squeezed(recorded.shape):
-            values = recorded.values.reshape([size or 0 for size in shape])
-        return replace(after, shape=shape, dtype=dtype, values=values)
-    if all(isinstance(fact, tuple | list) and len(fact) == len(after) for fact in (after, recorded, before)):
-        return type(after)(map(patch, recorded, before, after))
-    if all(isinstance(fact, dict) and fact.keys() == after.keys() for fact in (after, recorded, before)):
-        return {key: patch(recorded[key], before[key], item) for key, item in after.items()}
-    return after
-
-
-def _squeezed(shape: Sequence[int | None]) -> list[int | None]:
-    return [size for size in shape if size != 1]

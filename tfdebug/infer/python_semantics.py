@@ -1,18 +1,21 @@
-"""What Python's own operators, builtins and containers do, on facts."""
+"""What Python's own operators, builtins and containers do, on facts. Each gives `UNSEEN` where it cannot tell."""
 
 from __future__ import annotations
 
 import ast
+import collections
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from tfdebug.core.facts import UNSEEN, Fact, Layer, Opaque, Tensor
-from tfdebug.infer.symbols import Method, Stream
+from tfdebug.core.facts import ACCEPTED, UNSEEN, Fact, Layer, Opaque, Tensor
+from tfdebug.infer.symbols import Method, Repeated, Stream
 from tfdebug.libraries import registry
+from tfdebug.libraries.base import Op
 from tfdebug.rules.arrays.exports import require_one_element
+from tfdebug.rules.arrays.transforms import unpack_shape
 
 LONGEST_SEQUENCE = 10_000
 LARGEST_NUMBER = 1 << 128
@@ -25,12 +28,26 @@ OPERATOR_NAMES: dict[type[ast.AST], str] = {
     ast.USub: "neg", ast.UAdd: "pos", ast.Invert: "invert", ast.Not: "not_",
 }  # fmt: skip
 
+_DTYPE_OF_NUMBER = {bool: "bool", float: "float64"}
+
 
 def is_known(fact: Fact) -> bool:
     """Whether the fact is the value itself, so that Python can compute with it."""
     if isinstance(fact, tuple | list):
         return all(map(is_known, fact))
-    return not isinstance(fact, Tensor | Layer | Opaque | Method | Stream | dict)
+    return not isinstance(fact, Tensor | Layer | Opaque | Method | Stream | Repeated | dict)
+
+
+def really(function: Callable[..., Any], *values: Any) -> Fact:
+    """Python's own result for real values. Where it rejects them, the error is not one of shapes."""
+    try:
+        return function(*values)
+    except (TypeError, ValueError, ArithmeticError, LookupError):
+        return UNSEEN
+
+
+def truth(fact: Fact) -> bool | None:
+    return bool(fact) if is_known(fact) or isinstance(fact, tuple | list | dict) else None
 
 
 def operate(name: str, operands: list[Fact]) -> Fact:
@@ -38,82 +55,198 @@ def operate(name: str, operands: list[Fact]) -> Fact:
     if name in ("is_", "is_not"):
         return (left is right) == (name == "is_") if None in operands and UNSEEN not in operands else UNSEEN
     if name == "add" and isinstance(left, tuple | list) and isinstance(right, tuple | list):
-        return type(left)([*left, *right][: LONGEST_SEQUENCE + 1])
-    if name == "mul" and (sequence := next((x for x in operands if isinstance(x, tuple | list | str)), None)):
-        return left * right if len(sequence) * (right if sequence is left else left) <= LONGEST_SEQUENCE else UNSEEN
-    too_large = any(isinstance(x, int) and abs(x) > LARGEST_NUMBER for x in operands)
-    if too_large or not is_known(operands) or (name in ("pow", "lshift") and right > 64):
+        return type(left)([*left, *right]) if len(left) + len(right) <= LONGEST_SEQUENCE else UNSEEN
+    for sequence, times in ((left, right), (right, left)):
+        if name == "mul" and isinstance(sequence, tuple | list | str):
+            if isinstance(sequence, list) and len(sequence) == 1 and isinstance(times, int) and times > 64:
+                return repeated(sequence[0], times)
+            return sequence * times if isinstance(times, int) and len(sequence) * times <= LONGEST_SEQUENCE else UNSEEN
+    if not is_known(operands) or any(isinstance(x, int) and abs(x) > LARGEST_NUMBER for x in operands):
         return UNSEEN
-    if name == "mod" and isinstance(left, str):
-        return UNSEEN
-    return (getattr(operator, f"__{name}__", None) or getattr(operator, name))(*operands)
+    if (name == "mod" and isinstance(left, str)) or (name in ("pow", "lshift") and really(abs, right) not in range(65)):
+        return really(operator.pow, left, right) if name == "pow" and isinstance(right, float) else UNSEEN
+    return really(getattr(operator, f"__{name}__", None) or getattr(operator, name), *operands)
 
 
 def subscript(container: Fact, index: Fact) -> Fact:
-    return container[index] if isinstance(container, tuple | list | dict | range) else UNSEEN
+    if isinstance(container, Repeated):
+        if isinstance(index, slice):
+            kept = really(operator.getitem, range(container.length or 0), index)
+            return Repeated(container.item, None if kept is UNSEEN or container.length is None else len(kept))
+        return container.item
+    if not isinstance(container, tuple | list | dict | range):
+        return UNSEEN
+    if (
+        isinstance(container, list)
+        and not is_known(index)
+        and container
+        and container.count(container[0]) == len(container)
+    ):
+        return container[0] if isinstance(container[0], Tensor) else UNSEEN
+    return really(operator.getitem, container, index)
+
+
+def with_item(container: Fact, index: Fact, value: Fact) -> Fact:
+    """A list or a dict as it is after `container[index] = value`."""
+    if isinstance(container, dict) and isinstance(index, str | int):
+        return {**container, index: value}
+    if isinstance(container, list) and isinstance(index, int) and -len(container) <= index < len(container):
+        changed = list(container)
+        changed[index] = value
+        return changed
+    return UNSEEN
 
 
 def length(fact: Fact) -> Fact:
+    size: Fact = None
     if isinstance(fact, Tensor):
-        return UNSEEN if fact.shape[0] is None else fact.shape[0]
-    if isinstance(fact, Stream):
-        return min(length(source) for source in fact.sources)
-    return len(fact)
+        size = fact.shape[0] if fact.rank else None
+    elif isinstance(fact, Repeated):
+        size = fact.length
+    elif isinstance(fact, Stream):
+        sizes = [length(source) for source in fact.sources]
+        size = None if UNSEEN in sizes or not sizes else min(sizes)
+    elif isinstance(fact, Layer):
+        size = _of_layer(fact, "__len__")
+    elif isinstance(fact, range) and fact.start == 0 and fact.step == 1:
+        size = max(fact.stop, 0)
+    elif isinstance(fact, tuple | list | dict | range | str):
+        size = really(len, fact)
+    return UNSEEN if size is None else size
 
 
 def item(iterable: Fact, position: int) -> Fact:
     """What a loop or an unpacking gets at that position."""
     if isinstance(iterable, Tensor):
-        return iterable.result(iterable.shape[1:])
+        return iterable.result(iterable.shape[1:]) if iterable.rank else UNSEEN
     if isinstance(iterable, Stream):
         return tuple(item(source, position) for source in iterable.sources)
     if isinstance(iterable, Layer):
-        row = registry.rows(iterable.framework, "layer_methods").get("__iter__")
-        return row.rule(iterable) if row else UNSEEN
-    if isinstance(iterable, dict):
-        iterable = list(iterable)
-    return iterable[position] if isinstance(iterable, tuple | list | range) and position < len(iterable) else UNSEEN
+        first = _of_layer(iterable, "__iter__")
+        return _of_layer(iterable, "__getitem__", position) if first is UNSEEN else first
+    return subscript(list(iterable) if isinstance(iterable, dict) else iterable, position)
+
+
+def _of_layer(layer: Layer, method: str, *args: Fact) -> Fact:
+    row = registry.rows(layer.framework, "layer_methods").get(method)
+    return row.apply([layer, *args], {}) if row else UNSEEN
+
+
+def spread(fact: Fact) -> Sequence[Fact] | None:
+    """The items that a `*` takes out, if they are known and not too many."""
+    count = length(fact) if isinstance(fact, tuple | list | range | Repeated) else UNSEEN
+    if not isinstance(count, int) or count > LONGEST_SEQUENCE:
+        return None
+    return [fact.item] * count if isinstance(fact, Repeated) else list(fact)
+
+
+def repeated(example: Fact, count: int | None) -> Repeated:
+    """A list of items like this one. One turn's number says nothing of the others'."""
+    if isinstance(example, int | float):
+        example = Tensor((), _DTYPE_OF_NUMBER.get(type(example), "int64"), "python")
+    return Repeated(UNSEEN if isinstance(example, str) else example, count)
+
+
+def packer(like: Fact) -> Callable[[Sequence[Fact]], Fact]:
+    """Puts facts together as the items of a tuple, a list or a dict are."""
+    if isinstance(like, dict):
+        keys = list(like)
+        return lambda facts: dict(zip(keys, facts, strict=True))
+    return list if isinstance(like, list) else tuple
+
+
+def unpack(names: Sequence[str], facts: Sequence[Fact]) -> Fact:
+    return unpack_shape(facts[0], names) if isinstance(facts[0], Tensor) else UNSEEN
 
 
 def call_method(method: Method, args: list[Fact]) -> Fact:
-    receiver, name = method.receiver, method.name
-    if isinstance(receiver, dict) and name in ("items", "keys", "values"):
-        return list(getattr(receiver, name)())
-    if isinstance(receiver, list) and name == "append":
-        return [*receiver, *args]
-    if isinstance(receiver, tuple) and name == "as_list":
-        return list(receiver)
+    match method.receiver, method.name, args:
+        case dict() as receiver, "items" | "keys" | "values", []:
+            return list(getattr(receiver, method.name)())
+        case dict() as receiver, "get", [str() | int() as key, *default]:
+            return receiver.get(key, *default[:1])
+        case list() as receiver, "append", [added]:
+            return [*receiver, added]
+        case list() as receiver, "extend", [added]:
+            items = spread(added)
+            return [*receiver, *items] if items is not None else repeated(item(added, 0), None)
+        case Repeated() as receiver, "append" | "extend", [_]:
+            return Repeated(receiver.item, None)
+        case tuple() as receiver, "as_list", []:
+            return list(receiver)
     return UNSEEN
 
 
 def _on_known(function: Callable[..., Any]) -> Callable[..., Fact]:
-    return lambda *args: function(*args) if is_known(args) and not isinstance(args[0], range) else UNSEEN
+    def row(*args: Fact) -> Fact:
+        is_cheap = is_known(args) and not any(isinstance(arg, range) for arg in args)
+        return really(function, *args) if is_cheap else UNSEEN
+
+    return row
 
 
 def _as_number(kind: type, fact: Fact) -> Fact:
     if isinstance(fact, Tensor):
         require_one_element(fact, kind.__name__, "Pick one element, or reduce it to one, as with `argmax` or `mean`.")
-    return fact if isinstance(fact, kind) else kind(fact)
+        return ACCEPTED
+    if not is_known(fact):
+        return UNSEEN
+    return fact if isinstance(fact, kind) else really(kind, fact)
 
 
-def _as_sequence(container: type) -> Callable[[Fact], Fact]:
-    return lambda fact: container(fact) if isinstance(fact, tuple | list) else UNSEEN
+def _as_sequence(container: type, fact: Fact = ()) -> Fact:
+    if isinstance(fact, tuple | list | dict):
+        return container(fact)
+    count = length(fact) if isinstance(fact, Tensor | Stream | Repeated | range) else UNSEEN
+    return UNSEEN if count is UNSEEN and not isinstance(fact, Repeated) else _like(fact, count)
 
 
-_ON_NUMBERS: list[Any] = [min, max, sum, abs, round, math.prod, math.ceil, math.floor, math.sqrt]
+def _like(iterable: Fact, count: Fact) -> Fact:
+    if isinstance(iterable, Stream | range) and count <= 64:
+        return [item(iterable, position) for position in range(count)]
+    return repeated(item(iterable, 0), None if count is UNSEEN else count)
 
-BUILTINS: dict[int, Callable[..., Fact]] = {
-    id(len): length,
-    id(int): partial(_as_number, int),
-    id(float): partial(_as_number, float),
-    id(range): range,
-    id(tuple): _as_sequence(tuple),
-    id(list): _as_sequence(list),
-    id(reversed): lambda fact: list(fact[::-1]) if isinstance(fact, tuple | list) else UNSEEN,
-    id(dict): lambda **items: items,
-    id(zip): lambda *sources, **_: Stream(sources),
-    id(enumerate): lambda source, start=0: Stream((range(start, start + (1 << 62)), source)),
-    id(iter): lambda source: source if isinstance(source, Layer) else UNSEEN,
-    id(next): lambda source: item(source, 0) if isinstance(source, Layer) else UNSEEN,
-    **{id(function): _on_known(function) for function in _ON_NUMBERS},
+
+def _range(*bounds: Fact) -> Fact:
+    if all(isinstance(bound, int) for bound in bounds):
+        return really(range, *bounds)
+    return UNSEEN
+
+
+def _reversed(fact: Fact) -> Fact:
+    if isinstance(fact, tuple | list):
+        return list(fact[::-1])
+    return fact[::-1] if isinstance(fact, range) else fact if isinstance(fact, Repeated) else UNSEEN
+
+
+def _dict(pairs: Fact = (), /, **items: Fact) -> Fact:
+    start = really(dict, pairs) if isinstance(pairs, tuple | list | dict) else UNSEEN
+    return start | items if isinstance(start, dict) else UNSEEN
+
+
+def _sum(items: Fact) -> Fact:
+    first = item(items, 0) if isinstance(items, Repeated | list | tuple) else UNSEEN
+    return first.result() if isinstance(first, Tensor) else _on_known(sum)(items)
+
+
+_ON_NUMBERS: list[Any] = [min, max, abs, math.prod, math.ceil, math.floor, math.sqrt]
+
+_BUILTINS: dict[Any, Callable[..., Fact]] = {
+    len: length,
+    int: partial(_as_number, int),
+    float: partial(_as_number, float),
+    round: lambda number: _on_known(round)(number),
+    sum: _sum,
+    range: _range,
+    tuple: partial(_as_sequence, tuple),
+    list: partial(_as_sequence, list),
+    reversed: _reversed,
+    dict: _dict,
+    collections.OrderedDict: _dict,
+    zip: lambda *sources, **_: Stream(sources),
+    enumerate: lambda source, start=0: Stream((_range(start, 1 << 62), source)),
+    iter: lambda source: source if isinstance(source, Layer) else UNSEEN,
+    next: lambda source: item(source, 0) if isinstance(source, Layer) else UNSEEN,
+    **{function: _on_known(function) for function in _ON_NUMBERS},
 }
+BUILTINS = {id(function): Op(rule) for function, rule in _BUILTINS.items()}

@@ -4,28 +4,28 @@ from __future__ import annotations
 
 import ast
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from tfdebug.core.errors import NoVerdict, ShapeError
+from tfdebug.core.errors import ShapeError
 from tfdebug.core.facts import UNSEEN, Fact, Layer, Opaque, Tensor
 from tfdebug.infer import python_semantics as python
-from tfdebug.infer.symbols import MISSING, Method, Symbol, observe, peek
+from tfdebug.infer.repeats import apply_to_repeated
+from tfdebug.infer.symbols import Method, Repeated, Symbol, observe
 from tfdebug.libraries import registry
 from tfdebug.libraries.base import Op
 from tfdebug.libraries.describe import dtype_name
+from tfdebug.libraries.peeking import MISSING, peek
+from tfdebug.libraries.stand_ins import ON_FACTS
 
-NO_VERDICT = (NoVerdict, TypeError, ValueError, AttributeError, LookupError, ArithmeticError)
-"""What Python's own operations raise for facts outside their domain."""
 
-
-class Invocation(NamedTuple):
+class Row(NamedTuple):
     name: str
     op: Op
-    args: list[Fact]
-    kwargs: dict[str, Fact]
+    brought: Sequence[Fact]
+    """The arguments that come before the written ones, such as a method's object."""
 
 
 def operands(site: ast.AST) -> list[ast.expr]:
@@ -56,62 +56,55 @@ def operands(site: ast.AST) -> list[ast.expr]:
     return [part.value if isinstance(part, ast.Starred) else part for part in found]
 
 
-def attempt(compute: Callable[..., Fact], *args: Any) -> Fact:
-    """The result, or `UNSEEN` for no verdict. A `ShapeError` goes through."""
-    try:
-        return compute(*args)
-    except ShapeError:
-        raise
-    except NO_VERDICT:
-        return UNSEEN
-
-
-def follow(op: Op, args: Sequence[Fact], kwargs: dict[str, Fact]) -> Fact:
-    """A row's result. A bug in it becomes an error that `attempt` does not take for an abstention."""
-    try:
-        return op.apply(args, kwargs)
-    except ShapeError:
-        raise
-    except NO_VERDICT as error:
-        raise RuntimeError(f"a rule failed: {error!r}") from error
-
-
 def apply(site: ast.AST, facts: Sequence[Fact]) -> Fact:
-    if invocation := invocation_of(site, facts):
-        return follow(invocation.op, invocation.args, invocation.kwargs)
+    """`UNSEEN` where that cannot be told. Raises `ShapeError` for what a rule rejects."""
+    row = row_of(site, facts)
+    if isinstance(site, ast.Call):
+        given = arguments(site, facts[1:])
+        if given is None:
+            return UNSEEN
+        return apply_row(row.op, [*row.brought, *given[0]], given[1]) if row else _call(facts[0], *given)
+    if row:
+        return apply_row(row.op, row.brought, {})
     match site:
         case ast.Constant():
             return site.value
-        case ast.Call():
-            return _call(facts[0], *arguments(site, facts[1:]))
         case ast.BinOp(op=op) | ast.AugAssign(op=op) | ast.UnaryOp(op=op) | ast.Compare(ops=[op]):
-            return python.operate(python.OPERATOR_NAMES[type(op)], list(facts))
+            name = python.OPERATOR_NAMES.get(type(op))
+            return python.operate(name, list(facts)) if name else UNSEEN
         case ast.Attribute():
             return _attribute(facts[0], site.attr)
         case ast.Subscript():
-            return python.subscript(*facts)
+            return python.subscript(*facts) if len(facts) == 2 else python.with_item(*facts)
         case ast.Slice():
             bounds = iter(facts)
             return slice(*(bound and next(bounds) for bound in (site.lower, site.upper, site.step)))
-        case ast.Tuple():
-            return tuple(_spread(site.elts, facts))
-        case ast.List():
-            return _spread(site.elts, facts)
-        case ast.Dict() if all(site.keys):
+        case ast.Tuple() | ast.List():
+            items = _spread(site.elts, facts)
+            return UNSEEN if items is None else tuple(items) if isinstance(site, ast.Tuple) else items
+        case ast.Dict() if all(site.keys) and all(isinstance(key, str | int) for key in facts[::2]):
             return dict(zip(facts[::2], facts[1::2], strict=True))
         case ast.NamedExpr():
             return facts[0]
     return UNSEEN
 
 
-def invocation_of(site: ast.AST, facts: Sequence[Fact]) -> Invocation | None:
-    """The table row that an expression follows, with its arguments. A subscript with a third fact assigns it."""
+def apply_row(op: Op, args: Sequence[Fact], kwargs: dict[str, Fact]) -> Fact:
+    if any(isinstance(fact, Repeated) for fact in (*args, *kwargs.values())):
+        return apply_to_repeated(op, args, kwargs)
+    return op.apply(args, kwargs)
+
+
+def op_name(site: ast.AST, facts: Sequence[Fact]) -> str | None:
+    row = row_of(site, facts)
+    return row.name if row else None
+
+
+def row_of(site: ast.AST, facts: Sequence[Fact]) -> Row | None:
+    """The table row that an expression follows. A subscript with a third fact assigns it."""
     match site:
         case ast.Call():
-            if found := callee_op(facts[0]):
-                name, op, receiver = found
-                args, kwargs = arguments(site, facts[1:])
-                return Invocation(name, op, receiver + args, kwargs)
+            return callee_op(facts[0])
         case ast.AugAssign():
             name = python.OPERATOR_NAMES[type(site.op)]
             return _operator(f"i{name}", facts, facts[:1]) or _operator(name, facts, facts)
@@ -121,34 +114,83 @@ def invocation_of(site: ast.AST, facts: Sequence[Fact]) -> Invocation | None:
             return _operator("getitem" if len(facts) == 2 else "setitem", facts, facts[:1])
         case ast.Attribute() if isinstance(facts[0], Tensor):
             if row := _rows(facts[0], "attributes").get(site.attr):
-                return Invocation(site.attr, row, [facts[0]], {})
+                return Row(site.attr, row, facts[:1])
+            methods = _rows(facts[0], "methods")
+            if site.attr in (facts[0].labels or ()) and site.attr not in methods and "__getattr__" in methods:
+                return Row(site.attr, methods["__getattr__"], [facts[0], site.attr])
     return None
 
 
-def callee_op(callee: Fact) -> tuple[str, Op, list[Fact]] | None:
-    """A callee's name, its row, and the arguments that it brings along."""
+def callee_op(callee: Fact) -> Row | None:
     if isinstance(callee, Symbol):
         found = registry.index().functions.get(callee.identity)
-        return (found[0].rpartition(".")[2], found[1], []) if found else None
+        return Row(found[0].rpartition(".")[2], found[1], []) if found else None
     if isinstance(callee, Method):
         op = _rows(callee.receiver, "methods").get(callee.name)
-        return (callee.name, op, [callee.receiver]) if op else None
+        return Row(callee.name, op, [callee.receiver]) if op else None
     if isinstance(callee, Layer) and (op := registry.rows(callee.framework, "layers").get(callee.kind)):
-        return callee.kind.rpartition(".")[2], op, [callee]
+        return Row(callee.kind.rpartition(".")[2], op, [callee])
     return None
 
 
-def arguments(call: ast.Call, facts: Sequence[Fact]) -> tuple[list[Fact], dict[str, Fact]]:
+def updates(callee: Fact) -> bool:
+    """Whether calling a method changes its object, whose new fact is then the call's."""
+    if not isinstance(callee, Method):
+        return False
+    if isinstance(callee.receiver, list | Repeated):
+        return callee.name in ("append", "extend")
+    row = callee_op(callee)
+    return row is not None and row.op.updates_receiver
+
+
+def also_updates(callee: Fact) -> bool:
+    """Whether calling a method changes its object, besides giving a result."""
+    row = callee_op(callee) if isinstance(callee, Method) else None
+    return row is not None and row.op.leaves_receiver is not None
+
+
+def receiver_after(call: ast.Call, facts: Sequence[Fact]) -> Fact:
+    row, given = callee_op(facts[0]), arguments(call, facts[1:])
+    if not row or not row.op.leaves_receiver or given is None:
+        return UNSEEN
+    try:
+        return apply_row(row.op.leaves_receiver, [*row.brought, *given[0]], given[1])
+    except ShapeError:  # the call's own result reports it
+        return UNSEEN
+
+
+def truth(facts: Sequence[Fact]) -> Fact:
+    """Not which it is, but whether a tensor can be true or false at all."""
+    row = _rows(facts[0], "methods").get("__bool__")
+    return row.apply(facts, {}) if row else UNSEEN
+
+
+def with_part(name: str, facts: Sequence[Fact]) -> Fact:
+    """A model as it is after one of its layers was replaced."""
+    row = _rows(facts[0], "methods").get("__setattr__")
+    return row.apply([facts[0], name, facts[1]], {}) if row else UNSEEN
+
+
+def arguments(call: ast.Call, facts: Sequence[Fact]) -> tuple[list[Fact], dict[str, Fact]] | None:
+    """`None` where a `*` or `**` holds something unseen."""
     facts = [(dtype_name(fact.target()) or fact) if isinstance(fact, Symbol) else fact for fact in facts]
     kwargs: dict[str, Fact] = {}
     for keyword, fact in zip(call.keywords, facts[len(call.args) :], strict=True):
+        if not keyword.arg and not (isinstance(fact, dict) and all(isinstance(key, str) for key in fact)):
+            return None
         kwargs |= {keyword.arg: fact} if keyword.arg else fact
-    return _spread(call.args, facts), kwargs
+    args = _spread(call.args, facts)
+    return None if args is None else (args, kwargs)
 
 
-def _spread(sites: Sequence[ast.expr], facts: Sequence[Fact]) -> list[Fact]:
-    pairs = zip(sites, facts, strict=False)
-    return [item for site, fact in pairs for item in (fact[:] if isinstance(site, ast.Starred) else [fact])]
+def _spread(sites: Sequence[ast.expr], facts: Sequence[Fact]) -> list[Fact] | None:
+    items: list[Fact] = []
+    for site, fact in zip(sites, facts, strict=False):
+        more = python.spread(fact) if isinstance(site, ast.Starred) else [fact]
+        if more is None:
+            return None
+        items += more
+    return items
 
 
 def _rows(owner: Fact, table: registry.TableName) -> dict[str, Op]:
@@ -159,20 +201,21 @@ def _rows(owner: Fact, table: registry.TableName) -> dict[str, Op]:
     return {}
 
 
-def _operator(name: str, facts: Sequence[Fact], owners: Sequence[Fact]) -> Invocation | None:
-    # NumPy gives way to any other framework's operator, and every framework to a symbolic Keras tensor.
-    ranked = sorted(owners, key=lambda owner: {"keras": 0, "numpy": 2}.get(getattr(owner, "framework", ""), 1))
-    for owner in ranked:
-        if op := _rows(owner, "methods").get(f"__{name}__"):
-            return Invocation(name, op, list(facts), {})
-    return None
+def _operator(name: str, facts: Sequence[Fact], owners: Sequence[Fact]) -> Row | None:
+    found = [(owner, op) for owner in owners if (op := _rows(owner, "methods").get(f"__{name}__"))]
+    if len(found) > 1 and found[0][0].framework != found[1][0].framework:
+        found.sort(key=lambda pair: -registry.adapter(pair[0].framework).operator_priority)
+    return Row(name, found[0][1], facts) if found else None
 
 
 def _attribute(owner: Fact, name: str) -> Fact:
-    if isinstance(owner, Tensor) and name in ("shape", "ndim", "dtype"):
-        return {"shape": owner.shape, "ndim": owner.rank, "dtype": owner.dtype or UNSEEN}[name]
+    if isinstance(owner, Tensor) and name in ("shape", "ndim", "dtype", "device"):
+        facts = {"shape": owner.shape, "ndim": owner.rank, "dtype": owner.dtype, "device": owner.device}
+        return UNSEEN if facts[name] is None else facts[name]
     if isinstance(owner, Layer) and name in owner.config:
         return owner.config[name]
+    if isinstance(owner, dict) and name in owner and not hasattr(dict, name):  # as in a model's named outputs
+        return owner[name]
     if isinstance(owner, Symbol):
         found = peek(owner.target(), name)
         return UNSEEN if found is MISSING else observe(found)
@@ -189,39 +232,50 @@ def _call(callee: Fact, args: list[Fact], kwargs: dict[str, Fact]) -> Fact:
     if not isinstance(callee, Symbol):
         return UNSEEN
     if builtin := python.BUILTINS.get(callee.identity):
-        return builtin(*args, **kwargs)
+        return builtin.apply(args, kwargs)
+    if rule := ON_FACTS.get(callee.identity):
+        return rule.apply(args, kwargs)
     cls = callee.target()
     if isinstance(cls, type) and (listed := registry.index().layers.get(cls)):
-        return Layer(listed[0], listed[1].name, constructor_arguments(cls, args, kwargs))
+        config = constructor_arguments(cls, args, kwargs)
+        return UNSEEN if config is None else listed[1].constructed(Layer(listed[0], listed[1].name, config))
     return UNSEEN
 
 
 @lru_cache(maxsize=512)
 def constructor_signature(cls: type) -> inspect.Signature:
-    # PyTorch's recurrent layers take (*args, **kwargs), and hand them to their base after its `mode`.
+    """A constructor that takes only `*args` and `**kwargs` hands them to its base, after a first one of its own."""
     for base in cls.__mro__[:-1]:
-        parameters = list(inspect.signature(base.__init__).parameters.values())[1:]  # type: ignore[misc]
+        signature = python.really(inspect.signature, base.__init__)  # type: ignore[misc]
+        parameters = [] if signature is UNSEEN else list(signature.parameters.values())[1:]
         if [parameter.name for parameter in parameters] != ["args", "kwargs"]:
             return inspect.Signature([p for p in parameters if base is cls or p.name != "mode"])
-    raise TypeError(f"{cls.__name__} names no parameters")
+    return inspect.Signature()
 
 
-def constructor_arguments(cls: type, args: Sequence[Any], kwargs: dict[str, Any]) -> dict[str, Any]:
-    """The arguments by parameter name, with the plain defaults filled in."""
+def constructor_arguments(cls: type, args: Sequence[Any], kwargs: dict[str, Any]) -> dict[str, Any] | None:
+    """The arguments by parameter name, with the plain defaults filled in. `None` if they do not fit."""
     signature = constructor_signature(cls)
+    bound = python.really(lambda: signature.bind_partial(*args, **kwargs))
+    if bound is UNSEEN:
+        return None
     plain = (int, float, str, tuple, type(None))
     named = {name: p.default for name, p in signature.parameters.items() if isinstance(p.default, plain)}
-    for name, value in signature.bind_partial(*args, **kwargs).arguments.items():
+    for name, value in bound.arguments.items():
         named |= value if signature.parameters[name].kind is inspect.Parameter.VAR_KEYWORD else {name: value}
     return named
 
 
-def with_name(fact: Fact, name: str) -> Fact:
+def with_name(fact: Fact, name: str, node: int | None = None) -> Fact:
     """The fact under the user's name for it, so that a rule's finding speaks of their variables."""
-    if isinstance(fact, Tensor | Layer):
+    if isinstance(fact, Tensor):
+        return replace(fact, name=name, node=node)
+    if isinstance(fact, Layer):
         return replace(fact, name=name)
+    if isinstance(fact, Repeated) and (items := python.spread(fact)):
+        fact = items
     if isinstance(fact, tuple | list):
-        return type(fact)(with_name(item, f"{name}[{position}]") for position, item in enumerate(fact))
+        return type(fact)(with_name(item, f"{name}[{position}]", node) for position, item in enumerate(fact))
     if isinstance(fact, dict):
-        return {key: with_name(item, f"{name}[{key!r}]") for key, item in fact.items()}
+        return {key: with_name(item, f"{name}[{key!r}]", node) for key, item in fact.items()}
     return fact

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
-from tfdebug.core.facts import Fact, Layer, Tensor
-from tfdebug.infer.symbols import Method, Stream
+from tfdebug.core.facts import Fact, Layer, Opaque, Tensor
+from tfdebug.infer.symbols import Method, Repeated, Stream
 
 if TYPE_CHECKING:
     from tfdebug.infer.graph import Node
@@ -17,19 +17,9 @@ def _arithmetic(operation: Callable[[int, Any], Any]) -> Callable[[Size, Any], A
         value = operation(self, other)
         if type(value) is not int:
             return value
-        return Size(value, None, _placed(self) + _placed(other))
+        return Size(value, None, (self, other) if isinstance(other, Size) else (self,))
 
     return method
-
-
-def _placed(value: object) -> tuple[Size, ...]:
-    """Skips the intermediate results of a rule, which belong to no expression."""
-    if not isinstance(value, Size):
-        return ()
-    return (value,) if value.node else value.parents[:_MOST_PARENTS]
-
-
-_MOST_PARENTS = 8
 
 
 class Size(int):
@@ -37,12 +27,25 @@ class Size(int):
 
     node: Node | None
     """The expression that gave it this value."""
-    parents: tuple[Size, ...]
+    terms: tuple[Size, ...]
+    """What one step of arithmetic made it from."""
 
-    def __new__(cls, value: int, node: Node | None = None, parents: tuple[Size, ...] = ()) -> Size:
+    def __new__(cls, value: int, node: Node | None = None, terms: tuple[Size, ...] = ()) -> Size:
         size = super().__new__(cls, value)
-        size.node, size.parents = node, parents
+        size.node, size.terms = node, terms
         return size
+
+    @property
+    def parents(self) -> list[Size]:
+        """All the sizes that it was computed from. A rule's intermediate results belong to no expression."""
+        found, pending = [], list(reversed(self.terms))
+        while pending:
+            term = pending.pop()
+            if term.node:
+                found.append(term)
+            else:
+                pending += reversed(term.terms)
+        return found
 
     def __reduce__(self) -> tuple[type[int], tuple[int]]:
         # A copy is a plain int, which is how a report comes to hold nothing of the trace.
@@ -55,7 +58,7 @@ class Size(int):
     __mod__, __rmod__ = _arithmetic(int.__mod__), _arithmetic(int.__rmod__)
 
     def __neg__(self) -> Size:
-        return Size(-int(self), None, _placed(self))
+        return Size(-int(self), None, (self,))
 
     def lineage(self, most: int = 200) -> list[Size]:
         """This size and those that it was computed from, nearest first."""
@@ -65,6 +68,10 @@ class Size(int):
             seen.update(map(id, fresh))
             found += fresh
         return found
+
+
+def identity(fact: Fact) -> int:
+    return fact.identity if isinstance(fact, Tensor | Layer | Opaque) else 0
 
 
 def parts(fact: Fact) -> Iterator[Fact]:
@@ -81,6 +88,8 @@ def parts(fact: Fact) -> Iterator[Fact]:
         yield fact.receiver
     elif isinstance(fact, Stream):
         yield from fact.sources
+    elif isinstance(fact, Repeated):
+        yield from (fact.item, fact.length)
 
 
 def sizes_in(fact: Fact) -> Iterator[Size]:
@@ -100,3 +109,14 @@ def tensors_in(fact: Fact) -> Iterator[Tensor]:
     elif not isinstance(fact, Layer):
         for part in parts(fact):
             yield from tensors_in(part)
+
+
+def axis_parents(size: Size) -> list[Size]:
+    """The axes of operands that this one was computed from."""
+    operands = (operand.fact for operand in size.node.inputs) if size.node and size.terms else ()
+    axes = {id(axis) for fact in operands for tensor in tensors_in(fact) for axis in tensor.shape}
+    return [parent for parent in size.parents if id(parent) in axes]
+
+
+def shapes_in(fact: Fact) -> list[object]:
+    return [tensor.shape for tensor in tensors_in(fact)]

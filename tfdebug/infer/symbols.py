@@ -1,19 +1,16 @@
-"""Facts about things that are called or iterated, and how to look at an object without running its code."""
+"""Facts about things that are called or iterated, which only the interpreter meets."""
 
 from __future__ import annotations
 
-import inspect
 import weakref
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from types import BuiltinFunctionType, FunctionType, MemberDescriptorType, MethodType, ModuleType
+from types import BuiltinFunctionType, FunctionType, ModuleType
 from typing import Any
 
 from tfdebug.core.facts import Fact, Opaque
 from tfdebug.libraries import registry
 from tfdebug.libraries.describe import describe, is_ordinary
-
-MISSING: Any = object()
 
 MOST_ITEMS_IN_PASSING = 256
 """A longer list is looked into only where an op gets it, since a variable is described each time that it is read."""
@@ -40,56 +37,32 @@ class Stream:
     sources: tuple[Fact, ...]
 
 
-def observe(obj: object, *, read_values: bool = False, in_full: bool = True) -> Fact:
+@dataclass(frozen=True, slots=True)
+class Repeated:
+    """A list whose items are all alike, as a loop fills it."""
+
+    item: Fact
+    length: int | None
+
+
+@dataclass(frozen=True, slots=True)
+class Remembered:
+    """Stands in for a value that is gone, of which a fact was noted."""
+
+    fact: Fact
+
+
+def observe(
+    obj: object, *, read_values: bool = False, in_full: bool = True, met: Callable[[Any], None] | None = None
+) -> Fact:
+    """`met` hears of each object on the way that is neither a tensor nor plain data."""
     cls = type(obj)
-    if cls is FunctionType:  # held weakly, since its closure may hold tensors
-        return Symbol(obj.__name__, id(obj), weakref.ref(obj))  # type: ignore[attr-defined]
-    is_builtin = cls is BuiltinFunctionType and issubclass(type(obj.__self__), ModuleType)  # type: ignore[attr-defined]
     is_class = issubclass(cls, type) and is_ordinary(obj)  # type: ignore[arg-type]
-    if is_builtin or is_class or issubclass(cls, ModuleType) or id(obj) in registry.index().functions:
+    if cls is FunctionType or is_class:  # held weakly, since a closure or a class may hold tensors
+        return Symbol(cls.__name__, id(obj), weakref.ref(obj))
+    is_builtin = cls is BuiltinFunctionType and issubclass(type(obj.__self__), ModuleType)  # type: ignore[attr-defined]
+    if is_builtin or issubclass(cls, ModuleType) or id(obj) in registry.index().functions:
         return Symbol(cls.__name__, id(obj), lambda: obj)
-    return describe(obj, read_values=read_values) if in_full else describe(obj, most_items=MOST_ITEMS_IN_PASSING)
-
-
-def _is_plain(obj: Any) -> bool:
-    """Whether its attributes are where they seem to be, which a proxy's are not."""
-    cls = type(obj)
-    if not is_ordinary(cls) or (issubclass(cls, type) and not is_ordinary(obj)):
-        return False
-    return not any(type(vars(base).get("__dict__")) is property for base in cls.__mro__)
-
-
-def own_attributes(obj: object) -> dict[str, Any]:
-    if not _is_plain(obj):
-        return {}
-    try:
-        attributes = object.__getattribute__(obj, "__dict__")
-    except (AttributeError, TypeError):
-        return {}
-    return attributes if type(attributes) is dict else {}
-
-
-def peek_class(obj: object, name: str) -> Any:
-    """What an object's class has under a name, or `MISSING`."""
-    return next((vars(base)[name] for base in type(obj).__mro__ if name in vars(base)), MISSING)
-
-
-def peek(obj: object, name: str) -> Any:
-    """An attribute that can be read without running a property or `__getattr__`, or `MISSING`."""
-    found = inspect.getattr_static(obj, name, MISSING) if _is_plain(obj) else MISSING
-    attributes = own_attributes(obj)
-    if found is MISSING:
-        stores = (attributes.get(store, {}) for store in ("_modules", "_parameters", "_buffers"))  # PyTorch's
-        return next((store[name] for store in stores if issubclass(type(store), dict) and name in store), MISSING)
-    if attributes.get(name, MISSING) is found:
-        return found
-    if type(found) is staticmethod:
-        return found.__func__
-    if type(found) is FunctionType:
-        return found if issubclass(type(obj), type) else MethodType(found, obj)
-    if type(found) is MemberDescriptorType and not issubclass(type(obj), type):
-        try:
-            return found.__get__(obj)
-        except AttributeError:  # an empty slot
-            return MISSING
-    return MISSING if peek_class(found, "__get__") is not MISSING else found
+    if in_full:
+        return describe(obj, read_values=read_values, met=met)
+    return describe(obj, most_items=MOST_ITEMS_IN_PASSING, met=met)

@@ -105,3 +105,18 @@ class Framework:
     """Explains a failure that no table row can, from the locals of one dead frame of the framework's own code."""
     reword: Callable[[Finding, FrameType], None] = _nothing
     """Puts a finding's advice in the library's own terms, given one dead frame on the way to the failure."""
+    contents: Callable[[Any], list[Any] | dict[str, Any] | None] = _nothing
+    """For one of its own containers, the plain list or dict that it holds."""
+    stand_ins: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
+    """For functions that call the user's own, by dotted path. `libraries/stand_ins.py` says how they are read."""
+    stand_in: Callable[[Layer, str], Callable[..., Any] | None] = _nothing
+    """The same for a layer's method, given the layer and the method's name."""
+    constructed: Callable[[Layer], Layer] = lambda layer: layer
+    """A layer that is known by its constructor's arguments, with the settings that the library derives from those."""
+    with_output: Callable[[Layer, Fact], Layer] = lambda model, _: model
+    """One of the user's own models, once it is known what calling it gives."""
+    channels_first: bool = False
+    """Its layers and losses have channels and classes on axis 1, and time on axis 0 unless told otherwise."""
+    shapes_are_tensors: bool = False
+    operator_priority: int = 1
+    """Between the tensors of two libraries, an operator follows the row of the higher."""

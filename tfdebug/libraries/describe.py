@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import UserDict
+from collections.abc import Callable
 from dataclasses import replace
 from types import FunctionType
 from typing import Any
@@ -20,9 +22,18 @@ MOST_VALUES_READ = 1 << 22
 _PLAIN = frozenset(map(id, (int, float, bool, complex, type(None), type(...))))
 
 
-def describe(obj: object, *, read_values: bool = False, most_items: int = 10 * MOST_ITEMS) -> Fact:
-    """A container that would take the count of items past `most_items` is opaque."""
-    return _Describer(read_values, most_items).fact(obj)
+def describe(
+    obj: object,
+    *,
+    read_values: bool = False,
+    most_items: int = 10 * MOST_ITEMS,
+    met: Callable[[Any], None] | None = None,
+) -> Fact:
+    """A container that would take the count of items past `most_items` is opaque.
+
+    `met` hears of each object on the way that is neither a tensor nor plain data.
+    """
+    return _Describer(read_values, most_items, met).fact(obj)
 
 
 def is_ordinary(cls: type) -> bool:
@@ -33,8 +44,8 @@ def is_ordinary(cls: type) -> bool:
 
 
 class _Describer:
-    def __init__(self, read_values: bool, most_items: int) -> None:
-        self.read_values = read_values
+    def __init__(self, read_values: bool, most_items: int, met: Callable[[Any], None] | None) -> None:
+        self.read_values, self.met = read_values, met
         self.items_left = most_items
         self.nesting = 0
 
@@ -50,6 +61,8 @@ class _Describer:
         self.nesting += 1
         fact = None if self.nesting > MOST_NESTING else self._compound(obj, cls)
         self.nesting -= 1
+        if self.met and (fact is None or isinstance(fact, Layer)) and not issubclass(cls, tuple | list | dict):
+            self.met(obj)
         return Opaque(cls.__name__, id(obj)) if fact is None else fact
 
     def _compound(self, obj: Any, cls: type) -> Fact:
@@ -60,6 +73,8 @@ class _Describer:
         for container in (tuple, list, dict):
             if issubclass(cls, container):
                 return self._container(obj, container)
+        if issubclass(cls, UserDict) and type(data := vars(obj).get("data")) is dict:
+            return self._container(data, dict)
         index = registry.index()
         if listed := next((base for base in cls.__mro__ if base in index.layers), None):
             return self._layer(obj, listed, *index.layers[listed])
@@ -72,6 +87,8 @@ class _Describer:
         for framework in index.frameworks:
             if (tensor := framework.tensor(obj)) is not None:
                 return self._tensor(obj, tensor, framework)
+            if (contents := framework.contents(obj)) is not None:
+                return self._container(contents, type(contents))
         return None
 
     def _array_of_layers(self, array: Any) -> Layer | None:

@@ -11,6 +11,7 @@ from typing import Any
 from tfdebug.core.facts import UNSEEN, Fact, Layer, Tensor
 from tfdebug.core.report import Finding, Kind, Operand, Shape, format_shape
 from tfdebug.libraries.base import Describe, Framework, Op, Table
+from tfdebug.libraries.jax_stand_ins import FLAX_STAND_INS
 from tfdebug.libraries.settings import Settings
 from tfdebug.rules.arguments import operand
 from tfdebug.rules.arrays.gather import embedding
@@ -167,4 +168,5 @@ FRAMEWORK = Framework(
     layer=_describe,
     layer_entries=("__call__",),
     from_frame=from_frame,
+    stand_ins=FLAX_STAND_INS,
 )

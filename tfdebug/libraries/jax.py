@@ -16,6 +16,7 @@ from tfdebug.libraries import numpy_like
 from tfdebug.libraries.base import Describe, Framework, Op, Rule, Table
 from tfdebug.libraries.describe import describe as describe_fully
 from tfdebug.libraries.jax_failures import from_frame
+from tfdebug.libraries.jax_stand_ins import STAND_INS
 from tfdebug.libraries.numpy import name_of
 from tfdebug.libraries.settings import Settings
 from tfdebug.rules.arguments import as_shape, operand
@@ -232,4 +233,5 @@ FRAMEWORK = Framework(
     },
     layer=_layer,
     from_frame=from_frame,
+    stand_ins=STAND_INS,
 )

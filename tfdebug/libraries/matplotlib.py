@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 
-from tfdebug.core.facts import UNSEEN, Fact, Layer, Tensor
+from tfdebug.core.facts import ACCEPTED, UNSEEN, Fact, Layer, Tensor
 from tfdebug.libraries.base import Describe, Framework, Rule
 from tfdebug.rules.arguments import array_like
 from tfdebug.rules.arrays.broadcast import broadcast_shape
@@ -19,7 +19,7 @@ _ONE_COLOUR = (1, 3, 4)
 
 def _image(op: str, X: Fact, *_: Fact, **__: Fact) -> Fact:
     plots.require_image(array_like(X, "X"), op)
-    return UNSEEN
+    return ACCEPTED
 
 
 def _plot(*args: Fact, data: None = None, **_: Fact) -> Fact:
@@ -32,7 +32,7 @@ def _plot(*args: Fact, data: None = None, **_: Fact) -> Fact:
         if rest and isinstance(rest[0], str):
             rest.pop(0)
         plots.require_lines(array_like(group[0], "x"), array_like(group[-1], "y"), "plot")
-    return UNSEEN
+    return ACCEPTED
 
 
 def _scatter(x: Fact, y: Fact, s: Fact = None, c: Fact = None, *_: Fact, data: None = None, **__: Fact) -> Fact:
@@ -42,12 +42,12 @@ def _scatter(x: Fact, y: Fact, s: Fact = None, c: Fact = None, *_: Fact, data: N
         plots.require_one_each(points, s.called("s"), "scatter", "size")
     if isinstance(c, Tensor) and c.rank and c.shape[-1] not in (*_ONE_COLOUR, 0, None):
         plots.require_one_each(points, c.called("c"), "scatter", "colour")
-    return UNSEEN
+    return ACCEPTED
 
 
 def _bars(op: str, positions: Fact, lengths: Fact) -> Fact:
     broadcast_shape(op, [array_like(positions, "positions"), array_like(lengths, "lengths")])
-    return UNSEEN
+    return ACCEPTED
 
 
 def _contour(op: str, *args: Fact, data: None = None, **_: Fact) -> Fact:
@@ -55,7 +55,7 @@ def _contour(op: str, *args: Fact, data: None = None, **_: Fact) -> Fact:
         plots.require_grid(array_like(args[0], "X"), array_like(args[1], "Y"), array_like(args[2], "Z"), op)
     elif args:
         plots.require_rank(array_like(args[0], "Z"), op, (2,))
-    return UNSEEN
+    return ACCEPTED
 
 
 def _fill_between(x: Fact, y1: Fact, y2: Fact = 0, *_: Fact, data: None = None, **__: Fact) -> Fact:
@@ -63,7 +63,7 @@ def _fill_between(x: Fact, y1: Fact, y2: Fact = 0, *_: Fact, data: None = None, 
     for curve in curves:
         plots.require_rank(curve, "fill_between", (0, 1))
     broadcast_shape("fill_between", curves)
-    return UNSEEN
+    return ACCEPTED
 
 
 def _errorbar(x: Fact, y: Fact, yerr: Fact = None, *_: Fact, data: None = None, **__: Fact) -> Fact:
@@ -71,13 +71,13 @@ def _errorbar(x: Fact, y: Fact, yerr: Fact = None, *_: Fact, data: None = None, 
     plots.require_lines(array_like(x, "x"), points, "errorbar")
     if isinstance(yerr, Tensor) and yerr.rank == points.rank == 1 and yerr.shape != (1,):
         plots.require_one_each(points, yerr.called("yerr"), "errorbar", "error")
-    return UNSEEN
+    return ACCEPTED
 
 
 def _hist(x: Tensor, *_: Fact, **__: Fact) -> Fact:
     if x.framework == "numpy" and 0 not in x.shape:
         plots.require_rank(x.called("x"), "hist", (0, 1, 2))
-    return UNSEEN
+    return ACCEPTED
 
 
 _PLOTS: dict[str, Rule] = {

@@ -80,5 +80,6 @@ FRAMEWORK = Framework(
     attributes=numpy_like.attribute_rows(NUMPY),
     layers={**numpy_random.generator_classes("numpy"), _COLUMN_JOINER: lambda *_: UNSEEN},
     layer_methods={**numpy_random.generator_methods(NUMPY), "__getitem__": _join_columns},
+    operator_priority=0,
     layer=lambda obj, kind, describe: Layer(kind, "numpy", {}),
 )

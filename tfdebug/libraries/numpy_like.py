@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 
-from tfdebug.core.facts import UNSEEN, Fact, Tensor
+from tfdebug.core.facts import ACCEPTED, UNSEEN, Fact, Tensor
 from tfdebug.libraries.base import Op, Rule, Table
 from tfdebug.libraries.operators import operator_rows
 from tfdebug.rules.arguments import as_shape, operand, packed, unlabelled
@@ -325,7 +325,7 @@ def function_rows(dialect: Dialect) -> Rows:
 
 def _item(a: Tensor) -> Fact:
     require_one_element(a, "item", "Reduce it first, as with `.mean()`, or take all with `.tolist()`.")
-    return UNSEEN
+    return ACCEPTED
 
 
 def method_rows(dialect: Dialect, *, immutable: bool = False) -> Rows:

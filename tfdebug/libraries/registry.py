@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import importlib
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
 from types import FrameType, ModuleType
-from typing import Literal
+from typing import Any, Literal
 
 from tfdebug.core.report import Finding
 from tfdebug.core.silence import no_warnings
 from tfdebug.libraries import faults
 from tfdebug.libraries.base import Framework, Op, Table
+from tfdebug.libraries.stand_ins import STAND_INS
 
 ADAPTERS = (
     "numpy",
@@ -33,6 +34,7 @@ ADAPTERS = (
     "sklearn",
     "matplotlib",
     "seaborn",
+    "PIL.Image",
     "tfdebug",
 )
 """The adapter of module `a.b` is `FRAMEWORK` in `tfdebug/libraries/a.py`."""
@@ -53,6 +55,7 @@ class Index:
     frameworks: list[Framework] = field(default_factory=list)
     functions: dict[int, tuple[str, Op]] = field(default_factory=dict)
     layers: dict[type, tuple[str, Framework]] = field(default_factory=dict)
+    stand_ins: dict[int, Callable[..., Any]] = field(default_factory=dict)
     objects: dict[str, object] = field(default_factory=dict)
     """Keeps each function alive, so that its `id` stays its own."""
 
@@ -86,12 +89,13 @@ def _growth(name: str) -> int:
 
 @lru_cache(maxsize=4)
 def _index(loaded: tuple[tuple[str, int], ...]) -> Index:
-    whole = Index()
+    whole = Index(stand_ins=_by_identity(STAND_INS))
     for package in dict.fromkeys(name.partition(".")[0] for name, _ in loaded):
         part = _index_of_one(tuple(entry for entry in loaded if entry[0].partition(".")[0] == package))
         whole.frameworks += part.frameworks
         whole.functions = part.functions | whole.functions
         whole.layers = part.layers | whole.layers
+        whole.stand_ins |= part.stand_ins
         whole.objects |= part.objects
     return whole
 
@@ -110,6 +114,7 @@ def _index_of_one(loaded: tuple[tuple[str, int], ...]) -> Index:
         for path in rows(framework.name, "layers"):
             if isinstance(cls := resolve(framework.locate(path)), type):
                 found.layers.setdefault(cls, (path, framework))
+        found.stand_ins = _by_identity(framework.stand_ins)
     except Exception:
         faults.note(name)
         return Index()
@@ -121,6 +126,11 @@ def reword(finding: Finding, frames: Iterable[FrameType]) -> None:
     for frame in frames:
         for framework in index().frameworks:
             framework.reword(finding, frame)
+
+
+def _by_identity(stand_ins: Mapping[str, Callable[..., Any]]) -> dict[int, Callable[..., Any]]:
+    resolved = ((resolve(path), stand_in) for paths, stand_in in stand_ins.items() for path in paths.split())
+    return {id(function): stand_in for function, stand_in in resolved if function is not None}
 
 
 def resolve(path: str) -> object | None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 
-from tfdebug.core.facts import UNSEEN, Fact, Tensor
+from tfdebug.core.facts import ACCEPTED, Fact, Tensor
 from tfdebug.libraries.base import Framework, Table
 from tfdebug.rules.data import plots, tables
 
@@ -16,12 +16,12 @@ def _of_vectors(op: str, data: None = None, *, x: Fact = None, y: Fact = None, h
     # A Series is lined up by its index, whatever its length.
     arrays = [vector for vector in given if vector.framework == "numpy" and vector.rank]
     tables.require_equal_columns(arrays, op)
-    return UNSEEN
+    return ACCEPTED
 
 
 def _heatmap(data: Tensor, **_: Fact) -> Fact:
     plots.require_rank(data.called("data"), "heatmap", (2,))
-    return UNSEEN
+    return ACCEPTED
 
 
 _FUNCTIONS: Table = {f"seaborn.{name}": partial(_of_vectors, name) for name in _OF_VECTORS.split()}

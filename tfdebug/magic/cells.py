@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 import textwrap
+import traceback
 from typing import Any
 
-from tfdebug.core.sources import Source
+from tfdebug.core.sources import Source, is_top_level
+from tfdebug.history import MOST_RUNS, History
 
 MARKER = "# %%tfcheck\n"
-MOST_EARLIER_CELLS = 500
 
 _HEADER = re.compile(r"\s*%%tfcheck\s*(#.*)?$")
 _RUNS_ITS_BODY_ONCE = re.compile(r"\s*%%(time|capture)\b")
@@ -55,20 +56,22 @@ def source_of(shell: Any, raw: str, number: int | None) -> Source:
         return Source("", raw, offset, number)
 
 
-class History:
-    """The cells that have run, including those from before the extension was loaded."""
+def failing_line(error: BaseException | None, namespace: dict[str, Any]) -> int | None:
+    """The line of the cell's own statements that an exception came through."""
+    if error is None:
+        return None
+    frames = traceback.walk_tb(error.__traceback__)
+    lines = [line for frame, line in frames if is_top_level(frame.f_code) and frame.f_globals is namespace]
+    return lines[-1] if lines else 0
 
-    def __init__(self, shell: Any) -> None:
-        self._shell = shell
-        self._known: dict[tuple[int, str], Source] = {}
 
-    def before(self, count: int | None) -> list[Source]:
-        history = self._shell.history_manager
-        raw, parsed = history.input_hist_raw, history.input_hist_parsed
-        numbers = range(len(raw) if count is None else min(count, len(raw)))[-MOST_EARLIER_CELLS:]
-        keys = [(number, raw[number]) for number in numbers if raw[number]]
-        self._known = {key: self._known.get(key) or self._source(*key, parsed[key[0]]) for key in keys}
-        return list(self._known.values())
-
-    def _source(self, number: int, raw: str, parsed: str) -> Source:
-        return Source(parsed, raw, _leading_blanks(_lines(raw)), number)
+def history_of(shell: Any) -> History:
+    """With the cells that ran before the extension was loaded. The one that is loading it is left to the hooks."""
+    history, manager = History(shell.user_ns), shell.history_manager
+    cells = list(enumerate(zip(manager.input_hist_raw, manager.input_hist_parsed, strict=False)))
+    for number, (raw, parsed) in cells[-MOST_RUNS:]:
+        if raw and not (number == len(cells) - 1 and "tfdebug" in raw):
+            run = history.begin(Source(parsed, raw, _leading_blanks(_lines(raw)), number))
+            run.doubted = number in getattr(manager, "exceptions", ())
+    history.running = None
+    return history

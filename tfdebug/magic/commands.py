@@ -16,12 +16,10 @@ from IPython.display import display
 from tfdebug import latest
 from tfdebug.capture.hub import is_recording
 from tfdebug.core import sources
-from tfdebug.core.bindings import needed
 from tfdebug.core.report import Report
-from tfdebug.diagnose.investigation import Investigation
 from tfdebug.magic.failures import loaded_versions
 from tfdebug.magic.handover import hand_over
-from tfdebug.magic.hooks import Hooks, announce
+from tfdebug.magic.hooks import Hooks
 from tfdebug.render.fixes import numbered_fixes
 from tfdebug.render.markdown import question_markdown
 
@@ -135,13 +133,14 @@ class Commands(Magics):  # type: ignore[misc]
             (n for n, written in enumerate(hooks.raw.split("\n")) if "%tfcheck" in written and line in written), 0
         )
         source, filename = sources.Source(text, hooks.raw, number), shell.compile.cache(text)
+        source.cell = hooks.history.running.count if hooks.history.running else None
         tree = shell.compile.ast_parse(text, filename)
         if is_recording():
             return self._run(tree, filename, local_ns)
         latest.replace(Report(traced=True))
-        investigation = Investigation(hooks.sources(source), announce)
+        investigation = hooks.investigate(source)
         try:
-            tapped = investigation.rewrite(source, shell.user_ns, needed(source.tree))
+            tapped = investigation.rewrite(source, shell.user_ns)
             result = self._run(tapped or tree, filename, local_ns)
         except BaseException as error:
             hooks.after_traceback = investigation.conclude(error)

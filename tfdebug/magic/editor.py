@@ -26,7 +26,7 @@ def editor_data(
             return False
         # A checksum tells whether the cell has changed, and leaves no copy of it in another cell's output.
         checksum = zlib.crc32(source.raw.encode(errors="replace"))
-        cells[str(count)] = {"id": None, "checksum": checksum}
+        cells[str(count)] = {"id": source.cell_id, "checksum": checksum}
         return True
 
     for count in [*linked, *([] if reported is None else [reported])]:

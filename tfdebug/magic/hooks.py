@@ -11,9 +11,8 @@ from IPython.display import display
 
 from tfdebug import latest
 from tfdebug.capture.hub import is_recording
-from tfdebug.core.bindings import needed
 from tfdebug.core.report import Finding, Report
-from tfdebug.core.sources import Source, Sources
+from tfdebug.core.sources import Source
 from tfdebug.diagnose.investigation import Investigation, warn_of_fault
 from tfdebug.magic import cells
 from tfdebug.magic.presenter import Presenter
@@ -34,11 +33,10 @@ class Hooks(ast.NodeTransformer):
         self.mode: Mode = "errors"
         self.hints = False
         self.raw = ""
-        self._history = cells.History(shell)
-        self.presenter = Presenter(shell, lambda: self.sources(self._source()))
+        self.history = cells.history_of(shell)
+        self.presenter = Presenter(shell, self.history, lambda: self.history.sources(self._source))
         self._running: list[Any] = []
-        self._count = 0
-        self._stored = False
+        self._source: Source | None = None
         self._wanted: Source | None = None
         self._investigation: Investigation | None = None
         self._inner_error: BaseException | None = None
@@ -69,17 +67,16 @@ class Hooks(ast.NodeTransformer):
         else:
             display(bundle, raw=True)
 
-    def sources(self, current: Source) -> Sources:
-        return Sources(current, self._history.before(self._count if self._stored else None))
+    def investigate(self, source: Source | None) -> Investigation:
+        return Investigation(self.history.sources(source), announce, self.history)
 
     def _before(self, info: Any) -> None:
         self._running.append(info)
         if len(self._running) > 1:  # a magic such as `%%capture` runs its body as a cell
             return
-        self.raw, self._stored, self._inner_error = info.raw_cell, info.store_history, None
-        self._count = len(self.shell.history_manager.input_hist_raw)
+        self._begin(info, len(self.shell.history_manager.input_hist_raw))
         asked = cells.asks_for_tracing(self.raw)
-        self._want(self._source() if asked or (self.mode == "on" and "%tfcheck" not in self.raw) else None)
+        self._want(self._source if asked or (self.mode == "on" and "%tfcheck" not in self.raw) else None)
         if asked:
             latest.replace(Report(traced=True))
 
@@ -90,8 +87,11 @@ class Hooks(ast.NodeTransformer):
         if source or len(others) < len(self.shell.ast_transformers):
             self.shell.ast_transformers = [*others, self] if source else others
 
-    def _source(self) -> Source:
-        return cells.source_of(self.shell, self.raw, self._count if self._stored else None)
+    def _begin(self, info: Any, count: int) -> None:
+        self.raw, self._inner_error = info.raw_cell, None
+        source = cells.source_of(self.shell, self.raw, count if info.store_history else None)
+        source.cell_id = getattr(info, "cell_id", None)
+        self._source = self.history.begin(source).source
 
     def visit(self, node: ast.AST) -> ast.AST:
         """Taps the cell's own tree. Others come by too, such as that of a `%timeit` statement."""
@@ -104,13 +104,13 @@ class Hooks(ast.NodeTransformer):
         except RecursionError:
             return node
         self._wanted = None
-        self._investigation = Investigation(self.sources(source), announce)
-        return self._investigation.rewrite(source, self.shell.user_ns, needed(source.tree)) or node
+        self._investigation = self.investigate(source)
+        return self._investigation.rewrite(source, self.shell.user_ns) or node
 
     def _after(self, result: Any) -> None:
         if result and not self._running:  # the cell that loaded the extension
-            self._before(result.info)
-            self._wanted, self._count = None, self._count - self._stored
+            self._running.append(result.info)
+            self._begin(result.info, len(self.shell.history_manager.input_hist_raw) - result.info.store_history)
         elif result and result.info is not self._running[-1]:  # an empty or silent cell inside another
             return
         del self._running[-1:]
@@ -119,6 +119,8 @@ class Hooks(ast.NodeTransformer):
             self._inner_error = error
             return
         investigation, self._investigation, self._inner_error = self._investigation, None, None
+        if run := self.history.running:
+            run.failed_at = 0 if result and result.error_before_exec else cells.failing_line(error, self.shell.user_ns)
         if investigation:
             report = investigation.conclude(error)
             asked = cells.asks_for_tracing(self.raw)
@@ -131,9 +133,18 @@ class Hooks(ast.NodeTransformer):
         elif self.after_traceback:
             self.show(self.after_traceback)
         elif error and self.mode != "off":
-            report = Investigation(self.sources(self._source())).conclude(error)
+            report = self.investigate(self._source).conclude(error)
             if report.findings or report.internal_errors:
                 latest.replace(report)
                 self.show(report)
         self._want(None)
         self.after_traceback = None
+        self._end_run()
+
+    def _end_run(self) -> None:
+        run, self.history.running = self.history.running, None
+        try:
+            if run and self.mode != "off":
+                self.history.note_variables(run)
+        except Exception:
+            warn_of_fault(Report(internal_errors=[traceback.format_exc()]))

@@ -12,8 +12,9 @@ from IPython.core.error import UsageError
 
 from tfdebug import latest
 from tfdebug.core.report import Report
-from tfdebug.core.sources import Source, Sources
+from tfdebug.core.sources import Sources
 from tfdebug.diagnose.investigation import warn_of_fault
+from tfdebug.history import History
 from tfdebug.magic.editor import CARD, editor_data
 from tfdebug.magic.failures import failure_of
 from tfdebug.magic.tracebacks import HeldTraceback
@@ -26,9 +27,9 @@ _COURSE_FOLDERS = ("", "notebooks/")
 
 
 class Presenter:
-    def __init__(self, shell: Any, sources: Callable[[], Sources]) -> None:
+    def __init__(self, shell: Any, history: History, sources: Callable[[], Sources]) -> None:
         """`sources` gives the code as the running cell sees it."""
-        self._shell, self._sources = shell, sources
+        self._shell, self._history, self._sources = shell, history, sources
         self._traceback = HeldTraceback(shell)
         self._explained = False
         self._report = latest.get()
@@ -52,7 +53,7 @@ class Presenter:
 
     def bundle(self, report: Report, *, unfolded: bool, hints: bool) -> dict[str, Any]:
         bundle = report_bundle(report, unfolded=unfolded, hints=hints, course=self._course())
-        data = editor_data(report, self.cell_of(report), linked_cells(bundle["text/html"]), self._cell_at)
+        data = editor_data(report, self.cell_of(report), linked_cells(bundle["text/html"]), self._history.cell)
         self._explained = not unfolded and any(finding.severity == "error" for finding in report.findings)
         return {**bundle, CARD: data}
 
@@ -65,10 +66,6 @@ class Presenter:
         """The last error, if it came after the last report, and so has nothing to do with it."""
         self._notice_report()
         return self.failure if self._failed_since_report else None
-
-    def _cell_at(self, count: int) -> Source | None:
-        sources = self._sources()
-        return next((cell for cell in (sources.current, *sources.earlier) if cell and cell.cell == count), None)
 
     def _callbacks(self) -> dict[str, Callable[..., None]]:
         return {"pre_execute": self._before_any, "pre_run_cell": self._before, "post_run_cell": self._after}

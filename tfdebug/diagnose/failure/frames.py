@@ -10,8 +10,8 @@ from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
 from tfdebug.core.sources import Definition, Position, Source, Sources, contains, end, is_top_level, start
+from tfdebug.libraries import dead_frames
 
-_GENERATED = "__autograph_generated_"
 _PART_OF_THEIR_CALLER = ("<listcomp>", "<setcomp>", "<dictcomp>", "<genexpr>")
 _CAN_FAIL = (ast.Call, ast.BinOp, ast.UnaryOp, ast.Compare, ast.Subscript, ast.Attribute, ast.AugAssign, ast.Tuple)
 
@@ -67,7 +67,7 @@ def stack(error: BaseException, sources: Sources, originals: Mapping[int, CodeTy
 
 def _is_users(stop: Stop, sources: Sources) -> bool:
     filename = stop.frame.f_code.co_filename
-    return _GENERATED in filename or sources.get(filename) is not None
+    return dead_frames.is_converted(filename) or sources.get(filename) is not None
 
 
 def _with_causes(error: BaseException, sources: Sources) -> Iterator[BaseException]:
@@ -103,13 +103,12 @@ def _full_stack(error: BaseException, stops: Mapping[int, Stop], outermost: Fram
 
 def _places(stops: list[Stop], sources: Sources, originals: Mapping[int, CodeType]) -> list[Place]:
     places: list[Place] = []
-    source_maps: dict[Any, Any] = {}
+    original_lines: dict[tuple[str, int], tuple[str, int]] = {}
     for stop in stops:
         code = stop.frame.f_code
-        if code.co_name == "converted_call":
-            source_maps |= getattr(stop.frame.f_locals.get("converted_f"), "ag_source_map", {})
-        if origin := source_maps.get((code.co_filename, stop.line)):
-            place = _converted_place(stop, sources.get(origin.loc.filename), origin.loc.lineno)
+        original_lines |= dead_frames.original_lines(stop.frame)
+        if origin := original_lines.get((code.co_filename, stop.line)):
+            place = _converted_place(stop, sources.get(origin[0]), origin[1])
         else:
             source = sources.get(code.co_filename)
             place = place_in(source, stop, originals.get(id(code), code)) if source else None

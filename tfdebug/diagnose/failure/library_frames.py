@@ -9,29 +9,28 @@ from functools import partial
 from types import FrameType
 from typing import Any
 
-from tfdebug.core.bindings import last_assignments, parameters
 from tfdebug.core.errors import ShapeError
 from tfdebug.core.facts import Fact, Layer
 from tfdebug.core.report import Finding
 from tfdebug.core.sources import Definition, file_source
 from tfdebug.diagnose.failure.frames import Stop, place_in
 from tfdebug.infer import semantics
-from tfdebug.infer.callees import is_layer
-from tfdebug.infer.evaluator import identity, named
+from tfdebug.infer.evaluator import named
 from tfdebug.infer.graph import Link, Node, Scope
+from tfdebug.infer.interpreter import Interpreter
 from tfdebug.infer.merging import is_size
-from tfdebug.infer.recall import Recaller
-from tfdebug.infer.sizes import tensors_in
-from tfdebug.infer.symbols import observe, own_attributes
-from tfdebug.libraries import registry
+from tfdebug.infer.past import leftovers
+from tfdebug.infer.sizes import identity, tensors_in
+from tfdebug.infer.symbols import observe
+from tfdebug.libraries import dead_frames, registry
 from tfdebug.libraries.base import Op
+from tfdebug.libraries.models import is_layer
 
-_CALLS_A_LAYER = ("_call_impl", "__call__")
 _DEEPEST_PATH = 6
 
 
 def explain(
-    evaluator: Recaller, error: BaseException, stops: Sequence[Stop], written: Node | None
+    evaluator: Interpreter, error: BaseException, stops: Sequence[Stop], written: Node | None
 ) -> tuple[Node | None, Finding] | None:
     """`stops` are the library's frames, innermost first, and `written` is the user's call into it."""
     for stop in stops:
@@ -46,8 +45,8 @@ def explain(
     evaluator.library_context = [*written.operands[1:], *written.operands[:1], *_settings(evaluator, stops)]
     paths = _paths(stops, written)
     for node in (*_layer_calls(evaluator, stops, written, paths), *_model_code(evaluator, stops, written)):
-        if node.verdict and node.verdict.severity == "error":
-            owner = next((path for path in paths.values() if node.scope.library), None)
+        if node.failed and node.verdict:
+            owner = next((path for path in paths.values() if node.link is not Link.PART), None)
             if owner:
                 node.verdict.notes.insert(0, f"This is inside `{owner}`, at `{node.scope.source.line(node.line)}`.")
             registry.reword(node.verdict, [stop.frame for stop in stops])
@@ -66,10 +65,10 @@ def _in_the_users_terms(finding: Finding, call: Node) -> Finding:
     return finding
 
 
-def _settings(evaluator: Recaller, stops: Sequence[Stop]) -> list[Node]:
+def _settings(evaluator: Interpreter, stops: Sequence[Stop]) -> list[Node]:
     """The numbers that the user put in the config of a model on the stack."""
-    configs = {id(own_attributes(stop.frame.f_locals.get("self")).get("config")) for stop in stops}
-    return [node for (owner, _), node in evaluator.attributes.items() if owner in configs and is_size(node.fact)]
+    configs = dict.fromkeys(id(dead_frames.settings_of(stop.frame.f_locals.get("self"))) for stop in stops)
+    return [node for config in configs for node in evaluator.objects.attributes_of(config) if is_size(node.fact)]
 
 
 def _paths(stops: Sequence[Stop], written: Node) -> dict[int, str]:
@@ -81,35 +80,39 @@ def _paths(stops: Sequence[Stop], written: Node) -> dict[int, str]:
     outer, path = None, ""
     for key, layer in layers.items():
         step = _path_to(outer, layer, _DEEPEST_PATH)
-        path = f"{path}{step}" if step else names.get(key) or own_attributes(layer).get("name") or type(layer).__name__
+        path = f"{path}{step}" if step else names.get(key) or dead_frames.own_name(layer)
         outer, paths[key] = layer, path
     return dict(reversed(paths.items()))
 
 
 def _path_to(outer: Any, inner: Any, depth: int) -> str | None:
-    children = own_attributes(outer).get("_modules", {}) if depth else {}
-    children = {f"[{name}]" if name.isdigit() else f".{name}": child for name, child in children.items()}
+    children = dead_frames.sublayers(outer) if depth else {}
     direct = (name for name, child in children.items() if child is inner)
     nested = (f"{name}{rest}" for name, child in children.items() if (rest := _path_to(child, inner, depth - 1)))
     return next(direct, None) or next(nested, None)
 
 
-def _layer_calls(evaluator: Recaller, stops: Sequence[Stop], written: Node, paths: dict[int, str]) -> Iterator[Node]:
+def _layer_calls(evaluator: Interpreter, stops: Sequence[Stop], written: Node, paths: dict[int, str]) -> Iterator[Node]:
     for stop in stops:
         owner = stop.frame.f_locals.get("self")
-        layer = observe(owner) if stop.frame.f_code.co_name in _CALLS_A_LAYER else None
+        layer = observe(owner) if dead_frames.calls_a_layer(stop.frame) else None
         if found := isinstance(layer, Layer) and semantics.callee_op(layer):
             args, kwargs = _arguments(stop.frame)
-            seen = [layer, *(observe(value, read_values=found[1].reads_values) for value in (*args, *kwargs.values()))]
-            context = evaluator.library_context
-            inputs = [evaluator.recognise(written.scope, written.site, fact, context) for fact in seen]
+            seen = [layer, *(observe(value, read_values=found.op.reads_values) for value in (*args, *kwargs.values()))]
+            outer = written.scope
+            scope = Scope(outer.source, outer.owner, outer.globals, outer, written.site, library=True)
+            inputs = [_passed(evaluator, scope, written, fact) for fact in seen]
             name = paths.get(id(owner)) or type(owner).__name__
             names = [name, *(_name_of(node, written, name) for node in inputs[1:])]
-            node = evaluator.add(
-                written.scope, written.site, Link.PART, inputs, partial(_apply, found[1], names, list(kwargs))
-            )
-            node.op, node.operands = found[0], inputs
+            node = evaluator.add(scope, written.site, Link.PART, inputs, partial(_apply, found.op, names, list(kwargs)))
+            node.op, node.operands = found.name, inputs
             yield node
+
+
+def _passed(evaluator: Interpreter, scope: Scope, written: Node, fact: Fact) -> Node:
+    """The user's own argument, where that is what reached the layer."""
+    given = (arg for arg in written.operands[1:] if identity(arg.fact) == identity(fact) != 0)
+    return evaluator.read(scope, written.site, next(given, None), fact)
 
 
 def _name_of(node: Node, written: Node, layer: str) -> str:
@@ -123,7 +126,7 @@ def _apply(op: Op, names: Sequence[str], keywords: Sequence[str], facts: Sequenc
         semantics.with_name(fact, name) if name else _unnamed(fact) for fact, name in zip(facts, names, strict=True)
     ]
     positional = len(given) - len(keywords)
-    return semantics.follow(op, given[:positional], dict(zip(keywords, given[positional:], strict=True)))
+    return op.apply(given[:positional], dict(zip(keywords, given[positional:], strict=True)))
 
 
 def _unnamed(fact: Fact) -> Fact:
@@ -136,7 +139,7 @@ def _arguments(frame: FrameType) -> tuple[list[Any], dict[str, Any]]:
     return args, dict(info.locals.get(info.keywords or "", {}))
 
 
-def _model_code(evaluator: Recaller, stops: Sequence[Stop], written: Node) -> Iterator[Node]:
+def _model_code(evaluator: Interpreter, stops: Sequence[Stop], written: Node) -> Iterator[Node]:
     """The failing expression of the innermost model that is built on a framework, and is not part of it."""
     packages = tuple(f"{name.partition('.')[0]}." for name in registry.ADAPTERS)
     for stop in stops:
@@ -147,11 +150,9 @@ def _model_code(evaluator: Recaller, stops: Sequence[Stop], written: Node) -> It
         function, statement = place.owner, place.statement
         if isinstance(function, Definition) and isinstance(statement, ast.stmt) and place.site:
             scope = Scope(place.source, function, frame.f_globals, written.scope, written.site, library=True)
-            scope.variables, scope.settled = place.variables, last_assignments(function.body, statement)  # type: ignore[arg-type]
-            for arg in parameters(function):
-                seen = evaluator.observe(scope, arg, evaluator.real_value(scope, arg.arg, (0, 0)))
-                evaluator.bind_name(scope, arg.arg, evaluator.read(scope, arg, None, seen))
-            evaluator.run_function(scope, statement)
+            scope.real = leftovers(function.body, statement, place.variables)  # type: ignore[arg-type]
+            evaluator.calls.bind_parameters(scope, None, evaluator.calls.real_arguments(scope))
+            evaluator.run_function(scope)
             if isinstance(place.site, ast.AugAssign):
                 yield evaluator.augment(scope, place.site)
             elif isinstance(place.site, ast.expr):

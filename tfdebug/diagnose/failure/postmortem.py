@@ -4,23 +4,22 @@ from __future__ import annotations
 
 import ast
 import inspect
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 from tfdebug.capture.recorder import Recorder
 from tfdebug.capture.twins import changed_file_note
-from tfdebug.core.bindings import COMPREHENSIONS, LOOPS, assigned, last_assignments, mentioned, parameters
+from tfdebug.core.bindings import COMPREHENSIONS, LOOPS
 from tfdebug.core.report import Finding, Location
 from tfdebug.core.sources import Definition, contains
 from tfdebug.diagnose.failure import frames, graph_errors, library_frames
-from tfdebug.diagnose.failure.frames import Place
-from tfdebug.infer.callees import entry
-from tfdebug.infer.graph import Link, Node, Scope
-from tfdebug.infer.interpreter import match_arguments
-from tfdebug.infer.merging import agrees
-from tfdebug.infer.recall import Recaller
-from tfdebug.infer.symbols import MISSING
-from tfdebug.rules.arrays.transforms import unpack_shape
+from tfdebug.diagnose.failure.frames import Place, Stop
+from tfdebug.infer import loops
+from tfdebug.infer.graph import Leftovers, Node, Scope
+from tfdebug.infer.interpreter import Interpreter
+from tfdebug.infer.past import leftovers
+from tfdebug.libraries import dead_frames
+from tfdebug.libraries.peeking import MISSING
 
 MOST_FRAMES = 24
 """The innermost of the user's frames that are worked out."""
@@ -35,97 +34,73 @@ class Failure:
     written: Node | None = None
     """The user's own expression that failed."""
     finding: Finding | None = None
+    frames: list[tuple[Place, Scope]] = field(default_factory=list)
+    """The user's own, outermost first."""
 
 
-def is_error(node: Node) -> bool:
-    return node.verdict is not None and node.verdict.severity == "error"
-
-
-def examine(error: BaseException, evaluator: Recaller, recorder: Recorder | None) -> Failure | None:
-    trace = evaluator.trace
+def examine(error: BaseException, interpreter: Interpreter, recorder: Recorder | None) -> Failure | None:
+    trace = interpreter.trace
     places, library = frames.stack(error, trace.sources, recorder.twins.originals if recorder else {})
     if not places:
         return None
-    evaluator.alive.update({id(value): value for place in places for value in _reachable_from(place)})
-    owners = (stop.frame.f_locals.get("self") for stop in library)
-    evaluator.alive.update({id(owner): owner for owner in owners if owner is not None})
-    if not recorder:
-        _recall_earlier_cells(evaluator, places)
-
-    scopes: list[tuple[Place, Scope]] = []
-    for place in places[-MOST_FRAMES:]:
-        if place.owner and place.statement:
-            scopes.append((place, _reach(evaluator, recorder, place, scopes[-1] if scopes else None)))
+    _meet_callables(interpreter, places, library)
     innermost = places[-1]
     failure = Failure(trace.sources.location(innermost.source, innermost.line))
-    if scopes and scopes[-1][0] is innermost:
-        _find_failing_op(evaluator, error, failure, *scopes[-1])
+    reached = failure.frames
+    for place in places[-MOST_FRAMES:]:
+        if place.owner and place.statement:
+            reached.append((place, _reach(interpreter, recorder, place, reached[-1] if reached else None)))
+    if reached and reached[-1][0] is innermost:
+        _find_failing_op(interpreter, error, failure, *reached[-1])
     elif innermost.source.file and not innermost.owner and innermost.frame.f_code.co_flags & inspect.CO_OPTIMIZED:
         failure.at.source = ""
         trace.note(changed_file_note(innermost.source))
-        if scopes and isinstance(call := scopes[-1][0].site, ast.Call):
-            failure.written = evaluator.evaluate(scopes[-1][1], call)
-    if not failure.finding and (found := library_frames.explain(evaluator, error, library, failure.written)):
+        if reached and isinstance(call := reached[-1][0].site, ast.Call):
+            failure.written = interpreter.evaluate(reached[-1][1], call)
+    if not failure.finding and (found := library_frames.explain(interpreter, error, library, failure.written)):
         failure.node, failure.finding = found
-    if failure.finding:
-        failure.finding.notes += list(filter(None, map(_outdated_class, places)))[:1]
-        _follow_the_rest(evaluator, scopes)
     return failure
 
 
-def _outdated_class(place: Place) -> str | None:
-    """In a notebook, running a class's cell again leaves the objects that were made before as they were."""
-    cls = type(place.variables.get("self"))
-    current = place.frame.f_globals.get(name := place.frame.f_code.co_qualname.partition(".")[0])
-    is_outdated = type(current) is type and any(base.__qualname__ == name for base in cls.__mro__)
-    if is_outdated and not any(base is current for base in cls.__mro__):
-        return (
-            f"`{name}` has been defined again since this object was made, and it still runs the old code. Make it anew."
-        )
-    return None
+def _meet_callables(interpreter: Interpreter, places: Sequence[Place], library: Sequence[Stop]) -> None:
+    """What the frames' code may call: their variables, their modules', and whatever is running them."""
+    values = [stop.frame.f_locals.get("self") for stop in library]
+    for place in places:
+        values += [*place.variables.values(), *place.frame.f_globals.values(), *dead_frames.runners(place.frame)]
+    interpreter.objects.alive.update({id(value): value for value in values if value is not None})
 
 
-def _reachable_from(place: Place) -> Iterator[object]:
-    """What a frame's code may call: its variables, its module's, and the `tf.function` that is running it."""
-    yield from (*place.variables.values(), *place.frame.f_globals.values())
-    caller = place.frame.f_back
-    while caller and str(caller.f_globals.get("__name__")).startswith("tensorflow."):
-        yield caller.f_locals.get("self")
-        caller = caller.f_back
-
-
-def _recall_earlier_cells(evaluator: Recaller, places: Sequence[Place]) -> None:
-    sources = evaluator.trace.sources
-    if sources.current and sources.earlier:
-        names = frozenset().union(
-            *(mentioned(place.owner) for place in places if place.owner and not place.source.file)
-        )
-        evaluator.recall(sources.earlier, places[0].frame.f_globals, names, assigned(sources.current.tree))
-
-
-def _reach(evaluator: Recaller, recorder: Recorder | None, place: Place, caller: tuple[Place, Scope] | None) -> Scope:
+def _reach(
+    interpreter: Interpreter, recorder: Recorder | None, place: Place, caller: tuple[Place, Scope] | None
+) -> Scope:
     """The scope of a frame, brought up to the start of the statement that it stopped in."""
     statement, owner = place.statement, place.owner
     assert statement and owner
-    scope = recorder.scope_of(place.frame) if recorder else None
-    traced = scope is not None
-    scope = scope or Scope(place.source, owner, place.frame.f_globals)
-    scope.variables, scope.finished = place.variables, False
-    scope.settled = {} if isinstance(owner, ast.Lambda) else last_assignments(owner.body, statement)  # type: ignore[attr-defined]
-    if not traced:
-        if isinstance(owner, Definition):
-            _pass_arguments(evaluator, scope, owner, place, caller)
-        evaluator.run_function(scope, statement)
-    elif recorder:
-        around = [*scope.source.ancestors(place.site or statement)][::-1]
-        loops = [site for site in around if isinstance(site, LOOPS + COMPREHENSIONS) and contains(owner, site)]
-        untraced = next((loop for loop in loops if not recorder.is_traced(loop) and _in_body(loop, place)), None)
-        if isinstance(untraced, LOOPS):
-            evaluator.run(scope, [untraced], statement)
-        elif untraced:
-            scope.cache = {site: node for site, node in scope.cache.items() if not contains(untraced, site)}
+    traced = recorder.scope_of(place.frame) if recorder else None
+    scope = traced or Scope(place.source, owner, place.frame.f_globals)
+    scope.finished = False
+    if isinstance(owner, ast.Lambda):
+        scope.real = Leftovers(place.variables, stop=statement)
+    else:
+        scope.real = leftovers(owner.body, statement, place.variables)  # type: ignore[attr-defined]
+    around = [*scope.source.ancestors(place.site or statement)][::-1]
+    repeats: list[ast.AST] = [site for site in around if isinstance(site, LOOPS + COMPREHENSIONS)]
+    repeats = [loop for loop in repeats if contains(owner, loop) and _in_body(loop, place)]
+    if recorder and traced:
+        repeats = [loop for loop in repeats if not recorder.is_traced(loop)]
+        if repeats and isinstance(repeats[0], LOOPS):
+            interpreter.run(scope, repeats[:1])  # type: ignore[arg-type]
+        elif repeats:
+            scope.cache = {site: node for site, node in scope.cache.items() if not contains(repeats[0], site)}
         elif scope.statement is not statement and not isinstance(owner, ast.Lambda):
             scope.cache = {}
+    else:
+        if isinstance(owner, Definition):
+            _pass_arguments(interpreter, scope, owner, caller)
+        interpreter.run_function(scope)
+    for comprehension in repeats:
+        if isinstance(comprehension, COMPREHENSIONS):
+            loops.enter_comprehension(interpreter, scope, comprehension.generators)
     return scope
 
 
@@ -136,31 +111,22 @@ def _in_body(loop: ast.AST, place: Place) -> bool:
 
 
 def _pass_arguments(
-    evaluator: Recaller, scope: Scope, function: Definition, place: Place, caller: tuple[Place, Scope] | None
+    interpreter: Interpreter, scope: Scope, function: Definition, caller: tuple[Place, Scope] | None
 ) -> None:
-    given: dict[str, Node] = {}
+    seen = interpreter.calls.real_arguments(scope)
+    given = None
     context: list[Node] = []
-    transformed = False
-    if caller:
-        scope.caller = caller[1]
-        for site in _calls_at(caller[0]):
-            operands = evaluator.operands(caller[1], site)
-            callee = evaluator.object_of(operands[0])
-            found = None if callee is None else entry(callee)
-            context = context or operands[1:]
-            scope.call_site = scope.call_site or site
-            if found and place.source.definition(found.function.__code__) is function:
-                given, transformed = match_arguments(function, site, operands, found), found.transformed
-                scope.call_site, scope.returns_to_caller = site, not transformed
-                break
-    for arg in parameters(function):
-        seen = evaluator.observe(scope, arg, evaluator.real_value(scope, arg.arg, (0, 0)))
-        stored = given.get(arg.arg)
-        if stored and (not transformed if seen is MISSING else agrees(stored.fact, seen)):
-            node = evaluator.read(scope, arg, stored, seen)
-        else:
-            node = evaluator.read(scope, arg, None, seen, [stored] if stored else context)
-        evaluator.bind_name(scope, arg.arg, node)
+    for site in _calls_at(caller[0]) if caller else ():
+        assert caller
+        scope.caller, scope.call_site = caller[1], scope.call_site or site
+        operands = interpreter.operands(caller[1], site)
+        context = context or [*operands[1:], operands[0]]
+        if arrival := interpreter.calls.seek(caller[1], site, function, seen):
+            scope.call_site, scope.returns_to_caller = site, arrival.is_direct
+            scope.enclosing, given = arrival.function.enclosing, arrival.arguments
+            break
+    scope.caller = caller[1] if caller else None
+    interpreter.calls.bind_parameters(scope, given, seen, context)
 
 
 def _calls_at(place: Place) -> list[ast.Call]:
@@ -177,65 +143,51 @@ def _expressions(place: Place) -> list[ast.expr]:
     return [part for part in parts if isinstance(part, ast.expr)]
 
 
-def _find_failing_op(evaluator: Recaller, error: BaseException, failure: Failure, place: Place, scope: Scope) -> None:
-    trace, site = evaluator.trace, place.site
+def _find_failing_op(
+    interpreter: Interpreter, error: BaseException, failure: Failure, place: Place, scope: Scope
+) -> None:
+    trace, site = interpreter.trace, place.site
     first = len(trace.nodes)
-    if isinstance(site, ast.Tuple) and isinstance(place.statement, ast.Assign) and site in place.statement.targets:
-        node = _unpacking(evaluator, scope, site, place.statement.value)
-    elif isinstance(site, ast.AugAssign) or isinstance(getattr(site, "ctx", None), ast.Store):
-        statement = scope.source.statement(site)  # type: ignore[arg-type]
-        if site not in scope.cache:
-            evaluator.run_statement(scope, statement)
-        stores = (scope.cache.get(part) for part in (statement, site))  # type: ignore[arg-type]
-        node = next(filter(None, stores), None)
+    if site and (isinstance(site, ast.AugAssign) or isinstance(getattr(site, "ctx", None), ast.Store)):
+        statement = scope.source.statement(site)
+        if site not in scope.cache and isinstance(statement, ast.Assign | ast.AnnAssign | ast.AugAssign):
+            interpreter.run_statement(scope, statement)
+        node = scope.cache.get(statement) or scope.cache.get(site)
     elif isinstance(site, ast.expr):
-        node = evaluator.evaluate(scope, site)
+        node = interpreter.evaluate(scope, site)
     else:
-        results = [evaluator.evaluate(scope, part) for part in _expressions(place)]
+        results = [interpreter.evaluate(scope, part) for part in _expressions(place)]
         if isinstance(place.statement, ast.AugAssign):
-            results.append(evaluator.augment(scope, place.statement))
-        own = [other for other in trace.nodes[first:] if other.scope is scope and is_error(other)]
+            results.append(interpreter.augment(scope, place.statement))
+        own = [other for other in trace.nodes[first:] if other.scope is scope and other.failed]
         node = next(iter(own + results[-1:]), None)
+    if isinstance(place.statement, ast.If | ast.While | ast.Assert) and not (node and node.failed):
+        node = interpreter.truth_of(scope, place.statement.test) or node
     failure.node = failure.written = node
-    if node and node.inner and not is_error(node):  # a `tf.function` leaves no frame when its graph fails
-        inside = [other for other in trace.nodes[first:] if other.scope is not scope]
-        if found := graph_errors.failing_op(evaluator, error, inside):
+    if node and node.inner and not node.failed:  # a compiled graph and a stand-in leave no frame of the user's
+        inside = [other for other in trace.nodes[first:] if node.inner in (other.scope, *other.scope.callers())]
+        if found := graph_errors.failing_op(interpreter, error, inside):
             failure.node = failure.written = node = found
             failure.at = trace.location(found)
-    if node and is_error(node):
+        elif found := next((other for other in inside if other.failed and other.scope.library and other.ran), None):
+            failure.node = node = found
+    if node and node.failed:
         failure.finding = node.verdict
         if node.scope is scope and not site:
             failure.at = trace.location(node)
 
 
-def _unpacking(evaluator: Recaller, scope: Scope, target: ast.Tuple, value: ast.expr) -> Node | None:
-    match value:
-        case ast.Attribute(tensor, "shape") | ast.Call(ast.Attribute(tensor, "size"), [], []):
-            operands = [evaluator.evaluate(scope, tensor)]
-            names = [scope.source.name(part) for part in target.elts]
-            if not any(isinstance(part, ast.Starred) for part in target.elts):
-                node = evaluator.add(scope, target, Link.PART, operands, lambda facts: unpack_shape(facts[0], names))
-                node.op, node.operands = "unpack", operands
-                scope.cache[value] = node
-                return node
-    return None
-
-
-def _follow_the_rest(evaluator: Recaller, scopes: Sequence[tuple[Place, Scope]]) -> None:
+def follow_the_rest(interpreter: Interpreter, failure: Failure) -> None:
     """Adds the code that would have run next, so that a fix can be checked against that too."""
-    evaluator.resuming = True
+    interpreter.variables.resuming = True
     inner: Scope | None = None
-    with evaluator.inferring(guessing=True):
-        for place, scope in reversed(scopes):
-            site = inner and inner.call_site
-            if inner and isinstance(site, ast.Call):
-                operands = evaluator.operands(scope, site)
-                if inner.returns_to_caller:
-                    scope.cache[site] = evaluator.result_of(scope, site, operands, inner, MISSING)
-                else:
-                    scope.cache[site] = evaluator.read(scope, site, None, MISSING)
+    with interpreter.inferring(guessing=True):
+        for place, scope in reversed(failure.frames):
+            if inner and inner.returns_to_caller and isinstance(site := inner.call_site, ast.Call):
+                operands = interpreter.operands(scope, site)
+                scope.cache[site] = interpreter.calls.result_of(scope, site, operands, inner, MISSING)
             if isinstance(place.statement, ast.stmt):
-                evaluator.resume(scope, place.statement)
+                interpreter.resume(scope, place.statement)
             elif place.statement:
-                scope.returned = evaluator.evaluate(scope, place.statement)
+                scope.returned = interpreter.evaluate(scope, place.statement)
             inner = scope

@@ -9,27 +9,18 @@ from collections.abc import Sequence
 from tfdebug.core.facts import Fact, Tensor
 from tfdebug.core.report import Finding, Kind, format_shape
 from tfdebug.core.violations import WrongAxis
-from tfdebug.diagnose.walks import Case, ancestors, maker, tensor_arguments
-from tfdebug.infer.graph import Link, Node
+from tfdebug.diagnose.walks import ancestors, tensor_arguments
+from tfdebug.infer.evaluator import named
+from tfdebug.infer.graph import Link, Node, Trace, maker
 from tfdebug.infer.sizes import Size
+from tfdebug.libraries import families
+from tfdebug.libraries.families import Family
 
 MOST_NODES_AHEAD = 2_000
 
-_EQUALITIES = frozenset({"eq", "ne", "equal", "not_equal"})
-_ELEMENTWISE = _EQUALITIES | {
-    "add", "sub", "mul", "truediv", "iadd", "isub", "imul", "itruediv", "subtract", "multiply", "div", "divide",
-    "true_divide", "squared_difference", "lt", "le", "gt", "ge",
-}  # fmt: skip
-_RESHAPES = frozenset({"reshape", "view", "Reshape"})
-_ADDS_AN_AXIS = _RESHAPES | {"unsqueeze", "unsqueeze_", "expand_dims", "rearrange", "atleast_2d", "ix_", "vstack"}
-_PICKS_A_CLASS = frozenset({"argmax", "argmin", "topk"})
-_GATHERS = frozenset({"gather", "take_along_axis", "take_along_dim"})
-_KEEPS_VALUES = _ADDS_AN_AXIS | {"ravel", "flatten", "squeeze", "getitem", "T", "transpose", "detach", "copy", "clone"}
-_READS_PAIRS = frozenset({
-    "softmax", "log_softmax", "logsumexp", "argmin", "argsort", "sort", "topk", "top_k", "T", "t", "transpose",
-    "diag", "diagonal", "diag_part", "trace", "tril", "triu", "band_part", "fill_diagonal", "fill_diagonal_",
-})  # fmt: skip
-_PRODUCTS = frozenset({"matmul", "dot", "mm", "linear", "Linear", "Dense", "Sequential"})
+_ADD_AN_AXIS = (Family.RESHAPE, Family.ADD_AXIS)
+_PRODUCTS = (Family.PRODUCT, Family.DENSE, Family.MODEL)
+_READ_PAIRS = (Family.SOFTMAX, Family.READ_PAIRS, Family.REORDER)
 
 
 def stretched_axis(tensors: Sequence[Tensor]) -> tuple[int, int] | None:
@@ -49,7 +40,10 @@ def stretched_axis(tensors: Sequence[Tensor]) -> tuple[int, int] | None:
 
 
 def pairs_everything(node: Node, facts: Sequence[Fact]) -> bool:
-    return node.op in _ELEMENTWISE and stretched_axis([fact for fact in facts if isinstance(fact, Tensor)]) is not None
+    return (
+        families.pairs_elements(node.op)
+        and stretched_axis([fact for fact in facts if isinstance(fact, Tensor)]) is not None
+    )
 
 
 def _was_asked_for(unit: int | None, op: Node, other: Node) -> bool:
@@ -60,22 +54,22 @@ def _was_asked_for(unit: int | None, op: Node, other: Node) -> bool:
     users = [node for node in ancestors(op) if node.op and any(size is unit for size in _shape(node))]
     if maker(other) in map(maker, tensor_arguments(birth)):
         return True
-    if any(node.op in _GATHERS | _PRODUCTS for node in users):  # it was made for that op, and outlived its use
+    if any(
+        node.family in (Family.GATHER, *_PRODUCTS) for node in users
+    ):  # it was made for that op, and outlived its use
         return False
     if birth.link is Link.OUTSIDE:
         return not isinstance(birth.site, ast.Call) or birth.inner is not None
     if isinstance(birth.site, ast.Subscript):
         items = getattr(birth.site.slice, "elts", [birth.site.slice])
         is_new_axis = any(item.fact is None for item in birth.inputs[1:] for item in (item, *item.inputs))
-        is_a_grid = not isinstance(birth.inputs[0].fact, Tensor) and birth.inputs[0].name.endswith(
-            ("c_", "r_", "ogrid")
-        )
+        is_a_grid = not isinstance(birth.inputs[0].fact, Tensor) and birth.inputs[0].name.endswith(families.GRIDS)
         return is_a_grid or is_new_axis or (birth.op is not None and _from_one_tensor(birth, other) and len(items) > 1)
     if isinstance(birth.site, ast.Call) and any("keep" in (keyword.arg or "") for keyword in birth.site.keywords):
-        return not (birth.op in _PICKS_A_CLASS | {"max"} and op.op in _EQUALITIES)
+        return not (families.picks_a_class(birth.op) and families.tests_equality(op.op))
     first = min(users, key=lambda node: node.id, default=birth)
-    is_literal = not tensor_arguments(first) and first.op in ("array", "asarray", "tensor", "Tensor", "constant")
-    return first.op in _ADDS_AN_AXIS or is_literal
+    is_literal = not tensor_arguments(first) and first.family is Family.FROM_DATA
+    return first.family in (*_ADD_AN_AXIS, Family.JOIN) or is_literal
 
 
 def _shape(node: Node) -> Sequence[int | None]:
@@ -89,15 +83,15 @@ def _from_one_tensor(first: Node, second: Node) -> bool:
 
 
 def _is_prediction(node: Node) -> bool:
-    return any(source.op in _PRODUCTS for source in ancestors(node))
+    return any(source.family in _PRODUCTS for source in ancestors(node))
 
 
 def _averaged_error(node: Node) -> Node | None:
     """The subtraction in `mean((y.reshape(-1, 1) - prediction) ** 2)`, where no pairwise reading is plausible."""
     chain = [node]
-    for ops in (("mean",), ("pow", "square", "abs"), ("sub", "subtract")):
+    for ops in families.MEAN_ERROR:
         current = chain[-1]
-        if (current.op or "").removeprefix("reduce_") not in ops or not (inner := tensor_arguments(current)):
+        if current.op not in ops or not (inner := tensor_arguments(current)):
             return None
         chain.append(maker(inner[0]))
     difference = chain[2]
@@ -106,13 +100,13 @@ def _averaged_error(node: Node) -> Node | None:
     if not found or _shape(node):
         return None
     column, flat = operands[found[0]], operands[1 - found[0]]
-    reshaped = any(source.op in _RESHAPES for source in ancestors(column))
+    reshaped = any(source.family is Family.RESHAPE for source in ancestors(column))
     return difference if reshaped and _is_prediction(flat) and not _is_prediction(column) else None
 
 
 def _broadcast_finding(node: Node, operands: Sequence[Node], longer: int, axis: int) -> Finding:
     column, flat = operands[longer], operands[1 - longer]
-    shown = [operand.fact.called(operand.name).operand([axis] if operand is column else []) for operand in operands]
+    shown = [named(operand).operand([axis] if operand is column else []) for operand in operands]
     notes = []
     if isinstance(node.fact, Tensor) and None not in node.fact.shape:
         meant, got = math.prod(flat.fact.shape), math.prod(node.fact.shape)  # type: ignore[arg-type]
@@ -122,7 +116,7 @@ def _broadcast_finding(node: Node, operands: Sequence[Node], longer: int, axis: 
         )
     return Finding(
         Kind.SILENT_BROADCAST,
-        {"sub": "subtract", "mul": "multiply", "truediv": "divide", "eq": "compare"}.get(node.op or "", node.op or ""),
+        families.in_words(node.op or ""),
         f"`{column.name}` has an axis of size 1 that `{flat.name}` lacks, so they are broadcast against each other",
         shown,
         "warning",
@@ -138,7 +132,7 @@ def _broadcast_finding(node: Node, operands: Sequence[Node], longer: int, axis: 
 
 def accidental_broadcast(node: Node) -> tuple[Node, Finding] | None:
     """Judges an op from what came before it. The op at fault may be an earlier one."""
-    culprit = node if node.op in _ELEMENTWISE else _averaged_error(node)
+    culprit = node if families.pairs_elements(node.op) else _averaged_error(node)
     operands = tensor_arguments(culprit) if culprit else []
     found = stretched_axis([operand.fact for operand in operands])
     if not culprit or not found:
@@ -155,7 +149,7 @@ def _are_one_tensor(column: Node, flat: Node) -> bool:
     def values(node: Node) -> set[Node]:
         found = [maker(node)]
         while len(sources := tensor_arguments(found[-1])) == 1 and not found[-1].inner:
-            if found[-1].op not in _KEEPS_VALUES and (found[-1].op or sources[0].fact.rank == found[-1].fact.rank):
+            if not found[-1].family.keeps_values and (found[-1].op or sources[0].fact.rank == found[-1].fact.rank):
                 break
             found.append(maker(sources[0]))
         return set(found)
@@ -163,17 +157,17 @@ def _are_one_tensor(column: Node, flat: Node) -> bool:
     return not values(column).isdisjoint(values(flat))
 
 
-def is_used_as_pairs(case: Case) -> bool:
+def is_used_as_pairs(trace: Trace, broadcast: Node) -> bool:
     """Whether the code goes on to treat the result as a table of pairs, which no accident does."""
-    shape, derived = _shape(case.node), {case.node}
-    for node in case.trace.nodes[case.node.id + 1 :][:MOST_NODES_AHEAD]:
+    shape, derived = _shape(broadcast), {broadcast}
+    for node in trace.nodes[broadcast.id + 1 : broadcast.id + MOST_NODES_AHEAD]:
         if derived.isdisjoint(node.inputs):
             continue
         operands = tensor_arguments(node) if node.op else []
         if any(operand in derived and _shape(operand) == shape for operand in operands):
             others = [operand for operand in operands if operand not in derived and _shape(operand) == shape]
             is_masked = any(not any(map(_stretches, ancestors(other))) for other in others)
-            if is_masked or (node.op or "").removeprefix("reduce_") in _READS_PAIRS:
+            if is_masked or node.family in _READ_PAIRS:
                 return True
         if _shape(node) == shape or not isinstance(node.fact, Tensor):
             derived.add(node)

@@ -1,7 +1,7 @@
 """Keras 3, on any of its backends, and Keras 2."""
 
 from tfdebug.libraries.base import Framework
-from tfdebug.libraries.keras import fitting, layers, losses, merging, models, ops, sequences, spatial
+from tfdebug.libraries.keras import fitting, layers, losses, merging, models, ops, sequences, spatial, stand_ins
 from tfdebug.libraries.keras.failures import from_frame
 from tfdebug.libraries.keras.live import describe_layer, describe_tensor
 from tfdebug.libraries.keras.versions import locate
@@ -17,4 +17,8 @@ FRAMEWORK = Framework(
     layer=describe_layer,
     layer_entries=("call", "__call__"),
     from_frame=from_frame,
+    constructed=models.with_input_shape,
+    stand_in=stand_ins.for_layer,
+    with_output=stand_ins.with_output,
+    operator_priority=2,
 )

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from tfdebug.core.errors import ShapeError
-from tfdebug.core.facts import UNSEEN, Fact, Layer, Opaque, Tensor
+from tfdebug.core.facts import UNCHECKED, UNSEEN, Fact, Layer, Opaque, Tensor
 from tfdebug.core.report import Finding, Kind, Operand
 from tfdebug.libraries.base import Op, Table
 from tfdebug.libraries.keras.losses import judge
@@ -33,7 +33,16 @@ def _fit(
         warnings += _check(model, "fit", "test_step", *parts)
     elif validation_data is not None:
         warnings += _check(model, "fit", "test_step", validation_data)
-    return _first(warnings)
+    return _first(warnings) if warnings or _is_followed(model, x, y) else UNCHECKED
+
+
+def _is_followed(model: Layer, x: Fact, y: Fact) -> bool:
+    """Whether the data was followed as far as the loss."""
+    from_dataset = _is_dataset(x)
+    x, y = _unpacked(x)[:2] if from_dataset else (_as_batches(x), y)
+    if Settings(model).get("own_steps") or isinstance(y, Opaque):
+        return False
+    return isinstance(run_model(model, x, "fit", from_dataset=from_dataset).outputs, Tensor | list | dict)
 
 
 def _evaluate(model: Layer, x: Fact = None, y: Fact = None, *_: Fact, sample_weight: Fact = None, **__: Fact) -> Fact:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from tfdebug.core.errors import ShapeError
-from tfdebug.core.facts import UNSEEN, Fact, Layer, Tensor
+from tfdebug.core.facts import UNCHECKED, UNSEEN, Fact, Layer, Tensor
 from tfdebug.libraries.base import Op, Table
 from tfdebug.libraries.keras.calls import call_layer, compute_dtype, on_backend, with_config
 from tfdebug.libraries.keras.live import FUNCTIONAL, MODEL, SEQUENTIAL, backend
@@ -83,6 +83,13 @@ def _for_batch(outputs: Fact, x: Tensor, declared_batch: int | None) -> Fact:
         return UNSEEN
     shape = (x.shape[0], *outputs.shape[1:]) if outputs.shape[:1] == (declared_batch,) else outputs.shape
     return replace(on_backend(x).result(shape), dtype=outputs.dtype, activation=outputs.activation)
+
+
+def with_input_shape(layer: Layer) -> Layer:
+    """`input_dim=4` is short for `input_shape=(4,)`, except in an embedding."""
+    if layer.config.get("input_dim") is None or "output_dim" in layer.config:
+        return layer
+    return with_config(layer, input_shape=(layer.config["input_dim"],))
 
 
 def _declared_input(model: Layer) -> Tensor | None:
@@ -177,9 +184,10 @@ def _sequential(layers: Sequence[Fact] | None = None, *_: Fact, **__: Fact) -> L
 
 def _built(model: Layer) -> Layer:
     """A Sequential that knows its input runs its layers at once."""
-    if (declared := _declared_input(model)) is not None:
-        _run_sequential(model, replace(declared, name="input"), "model", from_dataset=False)
-    return model
+    if (declared := _declared_input(model)) is None:
+        return model
+    run = _run_sequential(model, replace(declared, name="input"), "model", from_dataset=False)
+    return model if isinstance(run.outputs, Tensor) else with_config(model, verdict=UNCHECKED)
 
 
 def _functional(inputs: Fact, outputs: Fact, *_: Fact, **__: Fact) -> Layer:

@@ -33,7 +33,9 @@ def _binary(op: str, dtype: str | None) -> Rule:
             _require_fit(op, table, other.called("other"))
         elif not isinstance(other, str | int | float):
             return UNSEEN
-        return replace(with_rows(table, table.shape[0]), dtype=dtype if table.rank == 1 else None)
+        stays_whole = op in ("add", "sub") and table.is_integer and isinstance(other, int)
+        known = table.dtype if stays_whole else dtype
+        return replace(with_rows(table, table.shape[0]), dtype=known if table.rank == 1 else None)
 
     return row
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import partial
 
 from tfdebug.core.errors import NoVerdict
-from tfdebug.core.facts import UNSEEN, Activation, Fact, Layer, Tensor
+from tfdebug.core.facts import ACCEPTED, UNSEEN, Activation, Fact, Layer, Tensor
 from tfdebug.core.report import Shape
 from tfdebug.libraries.base import Op, Table
 from tfdebug.libraries.sklearn.catalog import PIPELINE, SEARCHES, TRAITS, Traits, traits_of
@@ -199,7 +199,7 @@ def _score(estimator: Layer, X: Fact, y: Fact = None, sample_weight: Fact = None
             metrics.compare_values(target, predicted, "score")
         else:
             metrics.compare_labels(target, predicted, "score", multilabel=True)
-    return UNSEEN
+    return ACCEPTED
 
 
 def _transform(estimator: Layer, X: Fact, *_: Fact, **__: Fact) -> Fact:

@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 
-from tfdebug.core.facts import UNSEEN, Fact, Layer, Tensor
+from tfdebug.core.facts import ACCEPTED, UNSEEN, Fact, Layer, Tensor
 from tfdebug.libraries.base import Op, Rule, Table
 from tfdebug.libraries.sklearn.catalog import PIPELINE
 from tfdebug.libraries.sklearn.estimators import fit, unfitted
@@ -24,7 +24,7 @@ _DEFAULT_FOLDS = 5
 def _of_labels(op: str, *, multilabel: bool) -> Op:
     def row(y_true: Fact, y_pred: Fact, **_: Fact) -> Fact:
         metrics.compare_labels(array_like(y_true, "y_true"), array_like(y_pred, "y_pred"), op, multilabel=multilabel)
-        return Tensor((None, None)) if op == "confusion_matrix" else UNSEEN
+        return Tensor((None, None)) if op == "confusion_matrix" else ACCEPTED
 
     return Op(row, reads_values=True)
 
@@ -32,7 +32,7 @@ def _of_labels(op: str, *, multilabel: bool) -> Op:
 def _of_values(op: str) -> Rule:
     def row(y_true: Fact, y_pred: Fact, **_: Fact) -> Fact:
         metrics.compare_values(array_like(y_true, "y_true"), array_like(y_pred, "y_pred"), op)
-        return UNSEEN
+        return ACCEPTED
 
     return row
 
@@ -40,7 +40,7 @@ def _of_values(op: str) -> Rule:
 def _roc_auc(y_true: Fact, y_score: Fact, **_: Fact) -> Fact:
     true, scores = array_like(y_true, "y_true"), array_like(y_score, "y_score")
     metrics.compare_scores(true, scores, "roc_auc_score", many_classes=True)
-    return UNSEEN
+    return ACCEPTED
 
 
 def _log_loss(y_true: Fact, y_proba: Fact, **_: Fact) -> Fact:
@@ -61,7 +61,7 @@ def _curve(op: str) -> Op:
 def _of_samples(op: str) -> Rule:
     def row(first: Fact, second: Fact, /, **_: Fact) -> Fact:
         require_same_samples([array_like(first, "first"), array_like(second, "second")], op)
-        return UNSEEN
+        return ACCEPTED
 
     return row
 
@@ -72,7 +72,7 @@ def _of_clusters(op: str) -> Rule:
         require_table(x, op, op)
         require_same_samples([x, found], op)
         require_flat(found, op, op, "label")
-        return UNSEEN
+        return ACCEPTED
 
     return row
 
@@ -130,7 +130,7 @@ def _cross_validate(estimator: Layer, X: Fact, y: Fact = None, **_: Fact) -> Fac
     if y is not None:
         require_same_samples([array_like(X, "X"), array_like(y, "y")], "cross_validate")
     fit(estimator, X, y)
-    return UNSEEN
+    return ACCEPTED
 
 
 def _cross_val_score(estimator: Layer, X: Fact, y: Fact = None, *, cv: Fact = None, **_: Fact) -> Tensor:

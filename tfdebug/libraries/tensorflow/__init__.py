@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from tfdebug.core.facts import Tensor
 from tfdebug.libraries.base import Framework
-from tfdebug.libraries.tensorflow import arrays, data, maths, nn
+from tfdebug.libraries.tensorflow import arrays, data, maths, nn, stand_ins
 from tfdebug.libraries.tensorflow.failures import from_frame
 
 
@@ -44,4 +44,6 @@ FRAMEWORK = Framework(
     layer_methods=data.METHODS,
     layer=data.describe_dataset,
     from_frame=from_frame,
+    stand_in=stand_ins.for_layer,
+    shapes_are_tensors=True,
 )

@@ -19,7 +19,7 @@ DATASET = "tensorflow.data.Dataset"
 
 
 def describe_dataset(obj: Any, path: str, describe: Describe) -> Layer:
-    return _dataset(describe_spec(obj.element_spec))
+    return dataset_of(describe_spec(obj.element_spec))
 
 
 def describe_spec(spec: Any) -> Fact:
@@ -32,7 +32,7 @@ def describe_spec(spec: Any) -> Fact:
     return Opaque(type(spec).__name__)
 
 
-def _dataset(element: Fact) -> Layer:
+def dataset_of(element: Fact) -> Layer:
     return Layer(DATASET, "tensorflow", {"element": element})
 
 
@@ -54,22 +54,22 @@ def _one_row(x: Tensor) -> Tensor:
 def _from_tensor_slices(tensors: Fact, name: Fact = None) -> Layer:
     whole = _each(own, tensors)
     check_samples([part for part in leaves(whole, "tensors") if isinstance(part, Tensor)], "from_tensor_slices")
-    return _dataset(_each(_one_row, whole))
+    return dataset_of(_each(_one_row, whole))
 
 
 def _batch(dataset: Layer, batch_size: Fact, drop_remainder: Fact = False, *_: Fact, **__: Fact) -> Layer:
     size = batch_size if drop_remainder is True and isinstance(batch_size, int) else None
-    return _dataset(_each(lambda x: x.result((size, *x.shape)), Settings(dataset)["element"]))
+    return dataset_of(_each(lambda x: x.result((size, *x.shape)), Settings(dataset)["element"]))
 
 
 def _zip(*datasets: Fact, **options: Fact) -> Layer:
     given = options.get("datasets") or (datasets[0] if len(datasets) == 1 else datasets)
-    return _dataset(_each(lambda dataset: Settings(expect(dataset, Layer))["element"], given))
+    return dataset_of(_each(lambda dataset: Settings(expect(dataset, Layer))["element"], given))
 
 
 FUNCTIONS: Table = {
     f"{DATASET}.from_tensor_slices": _from_tensor_slices,
-    f"{DATASET}.from_tensors": lambda tensors, name=None: _dataset(_each(lambda x: own(x).result(), tensors)),
+    f"{DATASET}.from_tensors": lambda tensors, name=None: dataset_of(_each(lambda x: own(x).result(), tensors)),
     f"{DATASET}.zip": _zip,
 }
 
@@ -77,8 +77,8 @@ LAYERS: Table = {DATASET: lambda *_, **__: UNSEEN}
 
 METHODS: Table = {
     "batch": _batch,
-    "unbatch": lambda dataset, name=None: _dataset(_each(_one_row, Settings(dataset)["element"])),
-    "shuffle prefetch repeat take skip cache filter shard with_options": lambda dataset, *_, **__: _dataset(
+    "unbatch": lambda dataset, name=None: dataset_of(_each(_one_row, Settings(dataset)["element"])),
+    "shuffle prefetch repeat take skip cache filter shard with_options": lambda dataset, *_, **__: dataset_of(
         Settings(dataset)["element"]
     ),
     "__iter__": lambda dataset: _each(lambda x: replace(x, name=""), Settings(dataset)["element"]),

@@ -11,6 +11,7 @@ from tfdebug.libraries.base import Framework, Op, Rule, Table
 from tfdebug.libraries.operators import operator_rows
 from tfdebug.libraries.torch import (
     arithmetic,
+    containers,
     creation,
     data,
     distributions,
@@ -20,9 +21,10 @@ from tfdebug.libraries.torch import (
     sequences,
     shapes,
     spatial,
+    stand_ins,
 )
 from tfdebug.libraries.torch.failures import from_frame
-from tfdebug.libraries.torch.snapshots import describe_layer
+from tfdebug.libraries.torch.snapshots import contents, describe_layer
 from tfdebug.libraries.torch.tensors import describe_tensor, tensor_values
 from tfdebug.rules.dialects import Dialect
 from tfdebug.rules.kinds import bind
@@ -71,6 +73,7 @@ FRAMEWORK = Framework(
         **losses.FUNCTIONS,
         **data.FUNCTIONS,
         **distributions.FUNCTIONS,
+        **containers.FUNCTIONS,
     },
     methods={**operator_rows(Dialect.TORCH), **_SHARED, **arithmetic.METHODS, **shapes.METHODS, **creation.METHODS},
     attributes=shapes.ATTRIBUTES,
@@ -82,8 +85,16 @@ FRAMEWORK = Framework(
         **data.LAYERS,
         **distributions.LAYERS,
     },
-    layer_methods={**layers.LAYER_METHODS, **distributions.LAYER_METHODS, "__iter__": data.first_batch},
+    layer_methods={
+        **layers.LAYER_METHODS,
+        **distributions.LAYER_METHODS,
+        **containers.METHODS,
+        "__iter__": data.first_batch,
+    },
     layer=describe_layer,
     layer_entries=("forward", "_conv_forward", "__getitem__", "__iter__"),
     from_frame=from_frame,
+    contents=contents,
+    stand_in=stand_ins.for_layer,
+    channels_first=True,
 )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from tfdebug.core.facts import UNSEEN, Fact, Opaque, Tensor
+from tfdebug.core.facts import ACCEPTED, UNSEEN, Fact, Opaque, Tensor
 from tfdebug.libraries.base import Rule, Table
 from tfdebug.rules.arguments import operand, packed, spread
 from tfdebug.rules.arrays import creation, exports
@@ -124,7 +124,7 @@ def _type(input: Tensor, dtype: Fact = None, **_: Fact) -> Fact:
 
 def _item(input: Tensor) -> Fact:
     exports.require_one_element(input, "item", "Reduce it first, as with `.mean()`, or take all with `.tolist()`.")
-    return UNSEEN
+    return ACCEPTED
 
 
 def _backward(input: Tensor, gradient: Fact = None, *_: Fact, **__: Fact) -> Fact:

@@ -9,8 +9,8 @@ from tfdebug.libraries.settings import Settings
 from tfdebug.rules.data.collation import check_sample_counts
 
 _TENSOR_DATASET = "torch.utils.data.TensorDataset"
-_SUBSET = "torch.utils.data.Subset"
-_LOADER = "torch.utils.data.DataLoader"
+SUBSET = "torch.utils.data.Subset"
+LOADER = "torch.utils.data.DataLoader"
 
 
 def _tensor_dataset(*tensors: Tensor) -> Layer:
@@ -20,7 +20,7 @@ def _tensor_dataset(*tensors: Tensor) -> Layer:
 
 
 def first_batch(loader: Layer) -> Fact:
-    if loader.kind != _LOADER or Settings(loader).get("collate_fn") or Settings(loader).get("batch_sampler"):
+    if loader.kind != LOADER or Settings(loader).get("collate_fn") or Settings(loader).get("batch_sampler"):
         return UNSEEN
     return _batch(Settings(loader)["dataset"], Settings(loader)["batch_size"])
 
@@ -32,7 +32,7 @@ def _batch(dataset: Fact, size: int) -> Fact:
         )
     if not isinstance(dataset, Layer):
         raise NoVerdict("the dataset was not seen")
-    if dataset.kind == _SUBSET:
+    if dataset.kind == SUBSET:
         return _batch(Settings(dataset)["dataset"], _at_most(size, Settings(dataset)["length"]))
     return [_batch(tensor, size) for tensor in Settings(dataset)["tensors"]]
 
@@ -43,4 +43,4 @@ def _at_most(size: int, length: int | None) -> int:
 
 FUNCTIONS: Table = {_TENSOR_DATASET: _tensor_dataset}
 
-LAYERS: Table = {f"{_TENSOR_DATASET} {_SUBSET} {_LOADER}": lambda *_, **__: UNSEEN}
+LAYERS: Table = {f"{_TENSOR_DATASET} {SUBSET} {LOADER}": lambda *_, **__: UNSEEN}

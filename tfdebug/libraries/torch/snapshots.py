@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from tfdebug.core.facts import Fact, Layer, Tensor
+from tfdebug.core.facts import UNSEEN, Fact, Layer, Tensor
 from tfdebug.libraries.base import Describe
 from tfdebug.libraries.torch import distributions
 from tfdebug.libraries.torch.tensors import describe_tensor
@@ -28,6 +28,13 @@ def describe_layer(obj: Any, path: str, describe: Describe) -> Layer | None:
     name = path.rpartition(".")[2]
     config = _data(obj, name, describe) if path.startswith("torch.utils.data.") else _module(obj, name, describe)
     return None if config is None else Layer(path, "torch", config)
+
+
+def contents(obj: Any) -> list[Any] | dict[str, Any] | None:
+    nn = sys.modules["torch"].nn
+    if type(obj) is nn.ModuleList:
+        return list(vars(obj)["_modules"].values())
+    return dict(vars(obj)["_modules"]) if type(obj) is nn.ModuleDict else None
 
 
 def _module(module: Any, name: str, describe: Describe) -> Config | None:
@@ -111,14 +118,15 @@ def _data(obj: Any, name: str, describe: Describe) -> Config | None:
     data = torch.utils.data
     if name == "TensorDataset":
         return {"tensors": describe(state.get("tensors"))}
-    # Any other dataset may be long, or the user's own, so it is not looked into.
-    if type(state.get("dataset")) not in (data.TensorDataset, data.Subset, torch.Tensor, np.ndarray):
+    if "dataset" not in state:
         return None
+    is_long = issubclass(type(state["dataset"]), list | tuple | dict)
+    dataset = UNSEEN if is_long else describe(state["dataset"])
     if name == "Subset":
         indices = state["indices"]
         length = len(indices) if type(indices) in (list, tuple, range, np.ndarray) else None
-        return {"dataset": describe(state["dataset"]), "length": length}
+        return {"dataset": dataset, "length": length}
     sampler = state.get("batch_sampler")
     if state.get("collate_fn") is not data.default_collate or type(sampler) is not data.BatchSampler:
         return None
-    return {"dataset": describe(state["dataset"]), "batch_size": describe(sampler.batch_size)}
+    return {"dataset": dataset, "batch_size": describe(sampler.batch_size)}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tfdebug.core.errors import ShapeError
-from tfdebug.core.facts import UNSEEN, Fact, Tensor
+from tfdebug.core.facts import ACCEPTED, UNSEEN, Fact, Tensor
 from tfdebug.core.report import Finding, Kind
 from tfdebug.rules.axes import size_product
 from tfdebug.rules.devices import HOST
@@ -23,7 +23,7 @@ def require_one_element(x: Tensor, op: str, advice: str) -> None:
 def to_number(x: Tensor, op: str) -> Fact:
     """`float(x)` and `int(x)`. Whether an axis of size 1 will do differs between libraries and versions."""
     require_one_element(x, op, "Find the step that should have left one number, as `.mean()` or an index does.")
-    return UNSEEN
+    return ACCEPTED
 
 
 @checked
@@ -43,7 +43,7 @@ def to_truth(x: Tensor) -> Fact:
                 ],
             )
         )
-    return UNSEEN
+    return ACCEPTED
 
 
 @checked

@@ -12,9 +12,12 @@ from collections.abc import Iterable, Iterator
 from types import FunctionType, MethodType
 from typing import Any, NamedTuple
 
-from tfdebug.infer.symbols import MISSING, own_attributes, peek, peek_class
+from tfdebug.libraries.peeking import MISSING, own_attributes, peek, peek_class
 
 MOST_LAYERS = 5_000
+
+TRAINS = ("fit", "train")
+"""The methods in which a library runs a long loop."""
 
 _MODEL_METHODS = (
     "forward", "call", "build", "__call__", "compute_loss", "train_step", "test_step", "predict_step",
@@ -24,7 +27,9 @@ _RUNS_THE_MODEL = frozenset({
     "fit", "evaluate", "predict", "train", "test", "validate", "generate", "forward", "call", "__call__",
     "train_on_batch", "test_on_batch", "predict_on_batch",
 })  # fmt: skip
+_RETURN_THEIR_MODEL = frozenset({"to", "cuda", "cpu", "eval", "train", "half", "float", "double"})
 _KEEPS_SHAPES = ("torch.utils._contextlib", "torch.amp.autocast_mode", "keras.src.utils.traceback_utils")
+_WRAPS_METHODS = "flax.linen."
 _JAX_CONTROL_FLOW = frozenset({"scan", "cond", "fori_loop", "while_loop", "map", "tree_map"})
 
 
@@ -40,13 +45,32 @@ class Entry(NamedTuple):
     """As by `grad` or `vmap`: its arguments or its result are not the call's."""
 
 
+def _derives(cls: type, module: str, name: str) -> bool:
+    base = getattr(sys.modules.get(module), name, None)
+    return isinstance(base, type) and issubclass(cls, base)
+
+
 def _is_a(obj: object, module: str, name: str) -> bool:
-    cls = getattr(sys.modules.get(module), name, None)
-    return isinstance(cls, type) and issubclass(type(obj), cls)
+    return _derives(type(obj), module, name)
+
+
+def _is_a_keras_layer(cls: type) -> bool:
+    return _derives(cls, "keras.layers", "Layer") or _derives(cls, "tf_keras.layers", "Layer")
 
 
 def is_layer(obj: object) -> bool:
-    return _is_a(obj, "torch.nn", "Module") or _is_a(obj, "keras", "Layer")
+    return _is_a(obj, "torch.nn", "Module") or _is_a_keras_layer(type(obj))
+
+
+def call_method_of(cls: type) -> str:
+    """The method that holds what calling an instance does."""
+    if _is_a_keras_layer(cls):
+        return "call"
+    return "forward" if _derives(cls, "torch.nn", "Module") else "__call__"
+
+
+def returns_itself(cls: type, method: str) -> bool:
+    return method in _RETURN_THEIR_MODEL and _derives(cls, "torch.nn", "Module")
 
 
 def _package(obj: object) -> str:
@@ -68,6 +92,9 @@ def entry(callee: Any) -> Entry | None:
     if package.startswith(("jax", *_KEEPS_SHAPES)) and (wrapped := own_attributes(callee).get("__wrapped__")):
         inner, is_jit = entry(wrapped), type(callee).__name__ == "PjitFunction"
         return inner._replace(transformed=True) if inner and package.startswith("jax") and not is_jit else inner
+    wrapped = own_attributes(callee).get("__wrapped__") if package.startswith(_WRAPS_METHODS) else None
+    if wrapped and not _package(wrapped).startswith(_WRAPS_METHODS):
+        return entry(wrapped)
     if type(callee) is FunctionType:
         return Entry(callee)
     if type(callee) is functools.partial:
@@ -76,8 +103,7 @@ def entry(callee: Any) -> Entry | None:
     if issubclass(type(callee), type):
         method = peek(callee, "__init__")
         return Entry(method, None) if type(method) is FunctionType else None
-    name = "call" if _is_a(callee, "keras", "Layer") else "forward" if is_layer(callee) else "__call__"
-    return _method_entry(callee, name)
+    return _method_entry(callee, call_method_of(type(callee)))
 
 
 def _method_entry(owner: object, name: str) -> Entry | None:
@@ -147,7 +173,7 @@ def _model_functions(layers: list[Any]) -> Iterator[FunctionType]:
         methods = (getattr(cls, name, None) for name in _MODEL_METHODS)
         yield from _plain_functions(method for method in methods if type(method) is FunctionType)
     for layer in layers:
-        if _is_a(layer, "keras", "Layer"):  # a custom loss, or a Lambda layer's function
+        if _is_a_keras_layer(type(layer)):  # a custom loss, or a Lambda layer's function
             given = (own_attributes(layer).get(name) for name in ("loss", "function"))
             # Keras saves a lambda as its bytecode, and a checkpoint callback may do that at any time.
             yield from _plain_functions(f for f in given if type(f) is FunctionType and f.__name__ != "<lambda>")

@@ -1,0 +1,122 @@
+"""Fits the weights by which edits and lines are ranked, and writes them to tfdebug/diagnose/repair/weights.json.
+
+python -m benchmarks.mutation.fit                        collect the examples, fit, and validate
+python -m benchmarks.mutation.fit --examples FILE        keep the examples there, and reuse them if they are there
+
+Each model is a softmax over a notebook's options, with one more for "none of them". It is validated on programs that
+were left out, a fifth at a time.
+"""
+
+import argparse
+import json
+import math
+import multiprocessing
+import zlib
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+import numpy as np
+from scipy.optimize import minimize
+
+from benchmarks.mutation.examples import example_of, slips
+from benchmarks.mutation.running import Json, preload
+from tfdebug.diagnose.repair import cost
+from tfdebug.diagnose.repair.cost import NONE_IS_RIGHT
+
+WEIGHTS = Path(cost.__file__).with_name("weights.json")
+FOLDS = 5
+SHRINKAGE = 0.2
+SHRINKAGE_OF_KINDS = 0.45
+"""The mutants have few kinds of slip, and people make many. So no kind of edit may fall far behind the others."""
+
+Weights = dict[str, float]
+
+
+def collect(each: int, jobs: int) -> list[Json]:
+    every = list(slips(each))
+    preload(slip.meant for slip in every)
+    with ProcessPoolExecutor(jobs, multiprocessing.get_context("fork")) as pool:
+        return [example for example in pool.map(example_of, every, chunksize=4) if example]
+
+
+def fit(choices: list[list[Json]], counts: list[float]) -> Weights:
+    """Each choice is a list of options, with their `features` and whether each is `right`. `counts` weighs it."""
+    rows, right, starts = [], [], []
+    for options in choices:
+        starts.append(len(rows))
+        rows += [*(option["features"] for option in options), {NONE_IS_RIGHT: 1.0}]
+        right += [*(option["right"] for option in options), not any(option["right"] for option in options)]
+    names = sorted({name for row in rows for name in row})
+    table = np.array([[row.get(name, 0.0) for name in names] for row in rows])
+    owner = np.repeat(np.arange(len(starts)), np.diff([*starts, len(rows)]))
+    shrinkage = np.array([SHRINKAGE_OF_KINDS if name.startswith("kind:") else SHRINKAGE for name in names])
+
+    def loss_and_gradient(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        scores = table @ weights
+        shares = np.exp(scores - np.maximum.reduceat(scores, starts)[owner])
+        total, of_right = np.add.reduceat(shares, starts), np.add.reduceat(shares * right, starts)
+        gradient = table.T @ (np.array(counts)[owner] * (shares / total[owner] - shares * right / of_right[owner]))
+        return np.log(total / of_right) @ counts + shrinkage @ weights**2, gradient + 2 * shrinkage * weights
+
+    best = minimize(loss_and_gradient, np.zeros(len(names)), jac=True, method="L-BFGS-B").x
+    return {name: round(float(weight), 2) for name, weight in zip(names, best, strict=True)}
+
+
+def chances(weights: Weights, options: list[Json]) -> list[float]:
+    return cost.softmax(weights, [option["features"] for option in options])
+
+
+def lines_given(weights: Weights, example: Json) -> list[Json]:
+    """The example's lines, with the chances that these weights give the edits on each."""
+    lines = []
+    for line in example["lines"]:
+        pairs = zip(example["edits"], chances(weights, example["edits"]), strict=True)
+        chance = sum(chance for edit, chance in pairs if list(edit["place"]) == list(line["place"]))
+        lines.append(line | {"features": line["features"] | {"edits here": math.log1p(100 * chance)}})
+    return lines
+
+
+def fit_both(examples: list[Json]) -> dict[str, Weights]:
+    counts = [example["weight"] for example in examples]
+    edits = fit([example["edits"] for example in examples], counts)
+    return {"edits": edits, "lines": fit([lines_given(edits, example) for example in examples], counts)}
+
+
+def is_first_right(weights: Weights, options: list[Json]) -> bool:
+    return bool(options) and bool(options[int(np.argmax(chances(weights, options)))]["right"])
+
+
+def validate(examples: list[Json]) -> str:
+    edits = lines = 0
+    for fold in range(FOLDS):
+        left_out = [e for e in examples if zlib.crc32(e["group"].encode()) % FOLDS == fold]
+        weights = fit_both([e for e in examples if zlib.crc32(e["group"].encode()) % FOLDS != fold])
+        for example in left_out:
+            edits += is_first_right(weights["edits"], example["edits"])
+            lines += is_first_right(weights["lines"], lines_given(weights["edits"], example))
+    found = sum(any(edit["right"] for edit in example["edits"]) for example in examples)
+    count = len(examples)
+    return (
+        f"{count} slips with a card. The right edit is among those found for {found / count:.0%}.\n"
+        f"On programs left out, it comes first for {edits / count:.0%}, and the slip's line for {lines / count:.0%}."
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--examples", type=Path, metavar="FILE")
+    parser.add_argument("--each", type=int, default=18, metavar="N", help="slips tried in each program")
+    parser.add_argument("--jobs", type=int, default=2, metavar="N")
+    arguments = parser.parse_args()
+    if arguments.examples and arguments.examples.exists():
+        examples = json.loads(arguments.examples.read_text())
+    else:
+        examples = collect(arguments.each, arguments.jobs)
+        if arguments.examples:
+            arguments.examples.write_text(json.dumps(examples))
+    WEIGHTS.write_text(json.dumps(fit_both(examples), indent=1) + "\n")
+    print(validate(examples))
+
+
+if __name__ == "__main__":
+    main()

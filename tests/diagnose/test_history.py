@@ -1,0 +1,167 @@
+"""One history for the kernel: values are followed through all that ran, and only what ran is blamed."""
+
+import pytest
+
+from tests.diagnose.helpers import places, run_all, take
+
+NUMPY = "import numpy as np"
+TORCH = "import torch\nfrom torch import nn"
+
+
+def run_as(notebook, cell_id, cell):
+    """As a front end that names its cells runs one."""
+    return notebook.run_raw(cell, cell_id=cell_id)
+
+
+@pytest.mark.parametrize(
+    "way",
+    [
+        "kept = {'w': w}\nw = None\nuse = lambda: kept['w']",
+        "kept = {}\nkept['w'] = w\ndef use():\n    return kept['w']",
+        "class Box:\n    def __init__(self, w):\n        self.w = w\n"
+        "    def get(self):\n        return self.w\nuse = Box(w).get",
+        "kept = []\nfor i in range(30):\n    kept.append(w * i)\nuse = lambda: kept[-1]",
+        "kept = [w + i for i in range(30)]\nuse = lambda: kept[3]",
+        "for i in range(30):\n    w = w * 0.5\nuse = lambda: w",
+        "w += 1\nw[0] = 0\nuse = lambda: w",
+    ],
+    ids=["dict", "stored in a dict", "attribute", "list", "comprehension", "loop", "in place"],
+)
+def test_a_size_is_followed_to_its_birth(kernel, way):
+    finding = run_all(kernel, NUMPY, "w = np.ones((7, 2))", way, "x = np.ones((20, 5))", "x @ use()")
+    assert "The 7 in `use()` comes from line 1 of cell [2], `w = np.ones((7, 2))`." in finding.story
+
+
+def test_a_variable_that_was_assigned_again_keeps_the_shape_that_it_had(kernel):
+    cells = [NUMPY, "x = np.kron(np.ones((2, 3)), np.ones((2, 1)))", "y = x.T", "x = None", "y @ np.ones(3)"]
+    assert run_all(kernel, *cells).fixes[0].diff == ["- y = x.T", "+ y = x"]
+
+
+def test_a_tensor_changed_in_place_is_blamed_there(kernel):
+    finding = run_all(kernel, TORCH, "x = torch.ones(4, 3)", "x.t_()", "nn.Linear(3, 2)(x)")
+    assert places(finding, 4)[0] == (3, 1)
+
+
+def test_a_size_that_a_loop_changed_comes_from_the_loop(kernel):
+    finding = run_all(
+        kernel,
+        f"{NUMPY}\nX = np.random.rand(30, 12, 3)",
+        """
+        window = X[-1]
+        for _ in range(5):
+            following = window.reshape(1, 12, 3).mean(axis=1)
+            window = np.append(window[1:], following)
+        """,
+    )
+    assert "line 4" in finding.story[0]
+    assert places(finding, 2)[0] == (2, 4)
+
+
+def test_a_line_that_raised_is_not_blamed_later(kernel):
+    kernel.setup(f"{NUMPY}\nX = np.ones((48, 12, 3))")
+    assert kernel.run("X = X.reshape(48, 12, 1)\nX = X[0]").error
+    finding = run_all(kernel, "X @ np.ones((4, 2))")
+    assert 2 not in [cell for cell, _ in places(finding, 3)]
+    assert "cell [2]" not in " ".join(finding.story)
+
+
+def test_a_branch_that_was_not_taken_is_not_blamed(kernel):
+    branch = "x = np.ones((6, 4))\nif x.sum() < 0:\n    x = x.T.copy().T"
+    assert (2, 3) not in places(run_all(kernel, NUMPY, branch, "x @ np.ones(5)"), 3)
+
+
+def test_a_line_that_has_been_edited_is_not_blamed(kernel):
+    run_as(kernel, "a", f"{NUMPY}\nw = np.ones(7)")
+    run_as(kernel, "b", "doubled = w * 2")
+    run_as(kernel, "a", f"{NUMPY}\nother = 1")
+    finding = run_as(kernel, "c", "np.ones((9, 5)) @ doubled").finding
+    assert 1 not in [cell for cell, _ in places(finding, 4)]
+    assert not any(repaired.cell == 1 for fix in finding.fixes for repaired in fix.cells)
+
+
+@pytest.mark.parametrize("step", ["X = X.T", "X = np.hstack([np.ones((len(X), 1)), X])", "X = X[:, 1:]"])
+def test_a_cell_that_ran_twice_is_the_cause(kernel, step):
+    cells = {1: f"{NUMPY}\nX = np.ones((6, 4))", 2: step, 4: step, 5: "X @ w"}
+    cells[3] = "w = np.ones(X.shape[1])"
+    finding = run_all(kernel, *(cells[count] for count in sorted(cells)))
+    assert finding.story[0] == "Cell [4] has run twice, and each run changes `X` again."
+    fix = finding.fixes[0]
+    assert (fix.diff, fix.cells, fix.rerun) == ([], [], [1, 4, 3, 5])
+    take(kernel, fix, cells)
+
+
+def test_a_slip_in_a_cell_that_ran_twice_is_mended_for_one_run(kernel):
+    cells = {1: f"{NUMPY}\nX = np.ones((30, 4))", 3: "X = np.hstack([np.ones((30, 1)), X])\nw = np.zeros(4)\nX @ w"}
+    kernel.setup(cells[1])
+    kernel.run(cells[3])
+    fix = run_all(kernel, cells[3]).fixes[0]
+    assert fix.rerun == [1, 3]
+    take(kernel, fix, cells)
+    assert kernel["X"].shape == (30, 5)
+
+
+@pytest.mark.parametrize("ids", ["abac", [None] * 4], ids=["with cell ids", "without"])
+def test_a_cell_that_was_not_run_again_is_the_cause(kernel, ids):
+    cells = [f"{TORCH}\nwidth = 8", "layer = nn.Linear(width, 2)", f"{TORCH}\nwidth = 5", "layer(torch.ones(3, width))"]
+    for cell_id, cell in zip(ids, cells, strict=True):
+        ran = run_as(kernel, cell_id, cell)
+    assert ran.finding.story[0] == "`width` was changed in cell [3] after cell [2] had used it."
+    assert (ran.finding.fixes[0].diff, ran.finding.fixes[0].rerun) == ([], [2, 4])
+    assert "cells [2] and [4]" in ran.text or "cell [2]" in ran.text
+
+
+@pytest.mark.parametrize("ids", ["iabac", [None] * 5], ids=["with cell ids", "without"])
+def test_an_object_made_before_its_class_changed_is_the_cause(kernel, ids):
+    net = "class Net(nn.Module):\n    def __init__(self):\n        super().__init__()\n"
+    net += "        self.fc = nn.Linear({}, 2)\n    def forward(self, x):\n        return self.fc(x)"
+    cells = [TORCH, net.format(20), "net = Net()", net.format(10), "net(torch.rand(3, 10))"]
+    for cell_id, cell in zip(ids, cells, strict=True):
+        ran = run_as(kernel, cell_id, cell)
+    assert ran.finding.story[0].startswith("`Net` has been defined again since cell [3] used it")
+    assert ran.finding.fixes[0].rerun == [3, 5]
+    assert 2 not in [cell for cell, _ in places(ran.finding, 5)]
+
+
+def test_a_variable_that_is_reused_for_other_data_is_no_disorder(kernel):
+    cells = [NUMPY, "x = np.ones((8, 3))", "w = x.sum(axis=1)", "x = np.ones((5, 3))", "x * w"]
+    assert run_all(kernel, *cells).fixes[0].diff == ["- w = x.sum(axis=1)", "+ w = x.sum(axis=0)"]
+
+
+def test_cells_from_before_the_extension_was_loaded_are_followed(notebook):
+    notebook.setup("%unload_ext tfdebug")
+    notebook.setup(f"{NUMPY}\nX = np.ones((40, 6))")
+    notebook.setup("X = X.T")
+    notebook.setup("%load_ext tfdebug")
+    assert places(run_all(notebook, "X @ np.ones(6)"), 5)[0] == (3, 1)
+
+
+@pytest.mark.parametrize(
+    ("setup", "operand"),
+    [
+        ("from transformers import BatchEncoding\nbatch = BatchEncoding({'mask': torch.ones(6, 10)})", "batch['mask']"),
+        ("def mask_for(x):\n    return torch.ones(x.shape[:2])", "mask_for(h)"),
+        ("class Masks:\n    def __getitem__(self, n):\n        return torch.ones(n, 10)\nmasks = Masks()", "masks[6]"),
+    ],
+)
+def test_an_operand_may_be_a_call_or_a_lookup(kernel, setup, operand):
+    finding = run_all(kernel, f"{TORCH}\nh = torch.rand(6, 10, 8)", setup, f"h * {operand}")
+    assert [operand.shape for operand in finding.operands] == [(6, 10, 8), (6, 10)]
+
+
+def test_an_operand_made_from_a_picture_is_followed(kernel):
+    finding = run_all(
+        kernel,
+        f"{NUMPY}\n{TORCH}\nfrom PIL import Image\nimg, MEAN = Image.new('RGBA', (9, 8)), torch.ones(3, 1, 1)",
+        "def to_tensor(picture):\n    return torch.from_numpy(np.array(picture)).permute(2, 0, 1).float()",
+        "to_tensor(img) - MEAN",
+    )
+    assert [operand.shape for operand in finding.operands] == [(4, 8, 9), (3, 1, 1)]
+
+
+def test_the_history_holds_no_tensor_and_no_class(kernel):
+    kernel.setup(f"{NUMPY}\nimport gc, weakref")
+    kernel.setup("class Holder:\n    w = np.ones(9)\nheld = Holder()\nx = np.ones(3)")
+    kernel.setup("seen = weakref.ref(Holder.w), weakref.ref(x)")
+    kernel.check("y = x * held.w[:3]")
+    kernel.setup("del Holder, held, x\ngc.collect()\nalive = [reference() is not None for reference in seen]")
+    assert kernel["alive"] == [False, False]

@@ -1,0 +1,155 @@
+"""A finding, with the op that it is about and all that led to that op."""
+
+from __future__ import annotations
+
+import ast
+import heapq
+from collections import defaultdict
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from tfdebug.core.facts import Layer
+from tfdebug.core.report import Finding, Kind, Operand, Shape
+from tfdebug.core.violations import OutOfRange
+from tfdebug.diagnose.walks import MOST_PIECES, arguments, tensor_arguments
+from tfdebug.infer.axes import Axes
+from tfdebug.infer.graph import Node, Trace
+from tfdebug.infer.sizes import Size, sizes_in
+
+MOST_OPERANDS = 6
+MOST_NODES_BEHIND = 4_000
+
+
+@dataclass(frozen=True)
+class Clash:
+    """A size that does not fit, and the size that would."""
+
+    operand: Operand
+    size: Size
+    wanted: int | None
+
+
+class Graph:
+    """A finished trace, indexed to be walked forwards."""
+
+    def __init__(self, trace: Trace) -> None:
+        self.trace = trace
+        self.users: dict[Node, list[Node]] = defaultdict(list)
+        self.parent: dict[Node, Node] = {}
+        """The expression that each is an operand of."""
+        values: dict[ast.AST, dict[Node, None]] = defaultdict(dict)
+        for node in trace.nodes:
+            for source in node.inputs:
+                self.users[source].append(node)
+                if source.site is node.site and source.scope is node.scope and not node.operands:
+                    values[node.site].pop(source, None)  # only an item of the value
+            for operand in node.operands:
+                self.parent.setdefault(operand, node)
+            if not node.scope.library:
+                values[node.site][node] = None
+        self.runs = {site: list(nodes) for site, nodes in values.items()}
+        """Each time that an expression was evaluated."""
+
+    @cached_property
+    def lookups(self) -> dict[str, Node]:
+        """A read of each number that the code keeps in an object or a dict, by its text, as `config.width`."""
+        found = {}
+        for site, runs in self.runs.items():
+            match site:
+                case ast.Attribute(ast.Name()) | ast.Subscript(ast.Name(), ast.Constant(str())):
+                    if runs and isinstance(runs[0].fact, Size) and runs[0].operands and not runs[0].op:
+                        found[runs[0].scope.source.segment(site)] = runs[0]
+        return found
+
+    @cached_property
+    def axes(self) -> Axes:
+        return Axes(self.trace.nodes)
+
+
+@dataclass(eq=False)
+class Case:
+    graph: Graph
+    finding: Finding
+    node: Node
+    sizes_at: dict[Node, list[tuple[str, int]]] = field(default_factory=dict)
+    """For each place where a size was to be written, the code for those at hand."""
+
+    @property
+    def trace(self) -> Trace:
+        return self.graph.trace
+
+    @property
+    def operands(self) -> list[Operand]:
+        return self.finding.operands[:MOST_OPERANDS]
+
+    @cached_property
+    def distance(self) -> dict[Node, int]:
+        """The op and all that it was computed from, nearest first, each with the number of ops in between."""
+        found: dict[Node, int] = {}
+        pending = [(0, -self.node.id, self.node)]
+        queued = {self.node}
+        while pending and len(found) < MOST_NODES_BEHIND:
+            steps, _, node = heapq.heappop(pending)
+            found[node] = steps
+            for source in node.inputs[:MOST_PIECES] if len(node.inputs) > MOST_PIECES else node.inputs:
+                if source not in queued:
+                    queued.add(source)
+                    heapq.heappush(pending, (steps + bool(node.op and node is not self.node), -source.id, source))
+        return found
+
+    @cached_property
+    def out_of_range(self) -> OutOfRange | None:
+        return self.finding.violated(OutOfRange)
+
+    def expression(self, operand: Operand) -> Node | None:
+        """The argument that is or holds an operand."""
+        if operand.node is not None:
+            return self.trace.nodes[operand.node]
+        pieces = list(arguments(self.node))[:MOST_PIECES]
+        layers = [piece for piece in pieces if isinstance(piece.fact, Layer)]
+        if layers and operand.role in ("prediction", "expected", "weight"):
+            return layers[0]
+        sizes = {id(member) for size in operand.shape or () if isinstance(size, Size) for member in size.lineage()}
+        shared = {piece: sum(id(size) in sizes for size in sizes_in(piece.fact)) for piece in pieces}
+        return max((piece for piece in pieces if shared[piece]), key=shared.__getitem__, default=None)
+
+    @cached_property
+    def changed_operand(self) -> tuple[Operand, Shape] | None:
+        """Where the op ran before: the one operand whose shape has changed since, and the shape that it had."""
+        runs = reversed(self.graph.runs.get(self.node.site, []))
+        before = next((run for run in runs if run.id < self.node.id and run.op and run.ran and not run.verdict), None)
+        if not before or self.finding.severity != "error":
+            return None
+        shapes = {argument.site: argument.fact.shape for argument in tensor_arguments(before)}
+        changed = []
+        for operand in self.operands:
+            argument = self.expression(operand)
+            shape = shapes.get(argument.site) if argument else None
+            if argument and shape is not None and operand.shape == getattr(argument.fact, "shape", None) != shape:
+                changed.append((operand, shape))
+        return changed[0] if len(changed) == 1 else None
+
+    @cached_property
+    def clashes(self) -> list[Clash]:
+        kind, operands = self.finding.kind, [operand for operand in self.operands if operand.shape]
+        found: list[tuple[Operand, int | None, int | None]] = []
+        if kind is Kind.SIZE_MISMATCH and len(operands) == 2:
+            given, asked = operands[0].shape or (), operands[1].shape or ()
+            keeps_the_batch = asked[0] is None and len(given) > 1
+            found = [(operands[0], size, None) for size in reversed(given[keeps_the_batch:]) if size not in asked]
+        elif (bounds := self.out_of_range) and bounds.size is not None:
+            for operand in operands:
+                sizes = _offending(operand) if operand.role != "indices" else []
+                found += [(operand, size, int(bounds.high) + 1) for size in sizes if size == bounds.size]
+        elif kind in (Kind.DIM_MISMATCH, Kind.SILENT_BROADCAST):
+            for operand in operands:
+                sizes = _offending(operand)
+                others = [_offending(other) for other in operands if other is not operand]
+                for position, size in enumerate(sizes):
+                    rivals = (other[position] for other in others if len(other) == len(sizes))
+                    found.append((operand, size, next((rival for rival in rivals if rival != size), None)))
+        return [Clash(operand, size, wanted) for operand, size, wanted in found if isinstance(size, Size) and size.node]
+
+
+def _offending(operand: Operand) -> list[int | None]:
+    return [operand.shape[axis] for axis in operand.axes] if operand.shape else []

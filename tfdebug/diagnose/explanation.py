@@ -1,0 +1,66 @@
+"""Gives a finding its story, its fixes and its origins."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from tfdebug.core.facts import Layer
+from tfdebug.core.report import Fix
+from tfdebug.core.sources import Source
+from tfdebug.diagnose.case import Case
+from tfdebug.diagnose.origins import rank_origins
+from tfdebug.diagnose.repair import order
+from tfdebug.diagnose.repair.choice import choose
+from tfdebug.diagnose.repair.fixes import title_of, to_fix
+from tfdebug.diagnose.repair.replay import Replayer
+from tfdebug.diagnose.repair.rerun import cells_to_rerun
+from tfdebug.diagnose.repair.scope import Names
+from tfdebug.diagnose.repair.search import search
+from tfdebug.diagnose.story import story
+from tfdebug.infer.graph import maker
+from tfdebug.infer.past import Run
+from tfdebug.libraries.models import TRAINS
+
+
+def explain(case: Case, runs: Sequence[Run]) -> None:
+    """The order of runs is suspected first, since no edit of the text is right where that is the cause."""
+    finding, names = case.finding, Names()
+    finding.story = story(case)
+    twice = order.run_twice(case)
+    for disorder in filter(None, [twice, *order.not_run_again(case)]):
+        if outcome := Replayer(case, names).replay([disorder.undo]):
+            _blame_the_order(case, disorder, runs, checked=outcome.certain and not outcome.later)
+            return
+    if outdated := order.old_code(case):
+        _blame_the_order(case, outdated, runs, checked=False)
+        return
+    repairs = search(case, names, [twice.undo] if twice else [])
+    offered, guesses = choose(case, repairs)
+    also = [*([twice.cell] if twice else []), *_cell_of_a_half_trained_model(case)]
+    finding.fixes = [to_fix(case, repair, names, runs, also) for repair in offered]
+    if guesses:
+        ways = " ".join(title_of(case, guess) for guess in guesses)
+        lead = "Each of these makes" if len(guesses) > 1 else "This makes"
+        finding.advice = [*finding.advice, f"{lead} the shapes fit, but may not be what you meant. {ways}"]
+    finding.story += [twice.sentence] if twice else []
+    edited = [(repair.edits[0].node, "an edit here mends it") for repair in offered[:1] if not repair.outcome.later]
+    finding.origins = rank_origins(case, repairs, edited)
+
+
+def _cell_of_a_half_trained_model(case: Case) -> list[Source]:
+    """A compiled model whose training broke off may not start again until it is compiled anew."""
+    if case.node.op not in TRAINS or case.finding.severity != "error":
+        return []
+    models = [owner for owner in case.node.operands[0].operands if isinstance(owner.fact, Layer)]
+    return [maker(model).scope.root.source for model in models if "loss" in model.fact.config]
+
+
+def _blame_the_order(case: Case, disorder: order.Disorder, runs: Sequence[Run], *, checked: bool) -> None:
+    finding = case.finding
+    finding.story.insert(0, disorder.sentence)
+    finding.advice = ["Run the cells once each, from the top."]
+    rerun = cells_to_rerun(runs, [disorder.cell], case.trace.sources.current)
+    at = case.trace.location(disorder.read)
+    finding.fixes = [Fix("Change no code: the cause is the order in which the cells ran.", checked, at=at, rerun=rerun)]
+    is_there = not disorder.read.scope.source.is_gone(disorder.read.site)
+    finding.origins = rank_origins(case, [], [(disorder.read, "this ran out of order")] if is_there else [])

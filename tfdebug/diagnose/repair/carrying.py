@@ -1,0 +1,104 @@
+"""Carries a change in what a rule predicts over to what was observed, and through an op that has no rule."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from tfdebug.core.facts import UNSEEN, Fact, Layer, Tensor
+from tfdebug.infer.symbols import Repeated
+
+Pair = tuple[Tensor, Tensor]
+"""A tensor before an edit and after it."""
+
+
+def patch(recorded: Fact, before: Fact, after: Fact) -> Fact:
+    """The recorded fact, changed as the prediction has changed. What only observation knew is kept."""
+    if recorded is before:
+        return after
+    if isinstance(recorded, Tensor) and isinstance(before, Tensor) and isinstance(after, Tensor):
+        return _patch_tensor(recorded, before, after)
+    if isinstance(recorded, Layer) and isinstance(before, Layer) and isinstance(after, Layer):
+        if before.kind != after.kind:
+            return after
+        config = dict(recorded.config)
+        for key, item in after.config.items():
+            if item != before.config.get(key):
+                config[key] = patch(config.get(key), before.config.get(key), item)
+        return replace(recorded, config=config)
+    if isinstance(recorded, Repeated | list) and _examples(recorded, before, after):
+        old, new = (fact.item if isinstance(fact, Repeated) else fact[0] for fact in (before, after))
+        if isinstance(recorded, list):
+            return [patch(item, old, new) for item in recorded]
+        is_longer = isinstance(after, Repeated) and after.length != getattr(before, "length", after.length)
+        return Repeated(patch(recorded.item, old, new), after.length if is_longer else recorded.length)
+    if all(isinstance(fact, tuple | list) and len(fact) == len(after) for fact in (after, recorded, before)):
+        return type(after)(map(patch, recorded, before, after))
+    if all(isinstance(fact, dict) and fact.keys() == after.keys() for fact in (after, recorded, before)):
+        return {key: patch(recorded[key], before[key], item) for key, item in after.items()}
+    return recorded if after == before else after
+
+
+def _examples(recorded: Fact, before: Fact, after: Fact) -> bool:
+    """Whether the predictions hold only examples of the recorded list's items."""
+    if isinstance(before, Repeated):
+        return isinstance(after, Repeated)
+    are_lists = isinstance(before, list) and isinstance(after, list) and len(before) == len(after) > 0
+    return (
+        are_lists and (isinstance(recorded, Repeated) or len(recorded) > len(before)) and isinstance(before[0], Tensor)
+    )
+
+
+def _patch_tensor(recorded: Tensor, before: Tensor, after: Tensor) -> Fact:
+    """A size that could not be predicted, or was predicted for a full batch, stays as it was seen."""
+    shape = list(after.shape)
+    for axis, (predicted, seen) in enumerate(zip(before.shape, recorded.shape, strict=False)):
+        if predicted == seen or recorded.rank != before.rank:
+            continue
+        if after.shape[axis : axis + 1] == (predicted,):
+            shape[axis] = seen
+        elif after.shape.count(predicted) == 1 == before.shape.count(predicted):
+            shape[after.shape.index(predicted)] = seen
+    dtype = recorded.dtype if after.dtype in (None, before.dtype) else after.dtype
+    device = recorded.device if after.device == before.device else after.device
+    return with_values_of(recorded, replace(after, shape=tuple(shape), dtype=dtype, device=device))
+
+
+def with_values_of(recorded: Fact, fact: Fact) -> Fact:
+    """Labels that were read stay the same through a change of type, or of axes of size 1."""
+    values = recorded.values if isinstance(recorded, Tensor) else None
+    if values is None or not isinstance(fact, Tensor) or fact.values is not None:
+        return fact
+    if _squeezed(fact.shape) != _squeezed(values.shape):
+        return fact
+    return replace(fact, values=values.reshape([size or 0 for size in fact.shape]))
+
+
+def _squeezed(shape: Sequence[int | None]) -> list[int | None]:
+    return [size for size in shape if size != 1]
+
+
+def carried(recorded: Fact, pairs: Sequence[Pair]) -> Fact:
+    """What an op without a rule would give now. It is taken to keep whatever it kept of its inputs before."""
+    if isinstance(recorded, tuple | list):
+        return type(recorded)(carried(item, pairs) for item in recorded)
+    if isinstance(recorded, dict):
+        return {key: carried(item, pairs) for key, item in recorded.items()}
+    if not isinstance(recorded, Tensor):
+        return recorded
+    for before, after in pairs:
+        dtype = after.dtype if before.dtype == recorded.dtype else recorded.dtype
+        if before.shape == recorded.shape:
+            return with_values_of(recorded, replace(recorded, shape=after.shape, dtype=dtype, values=None))
+    for before, after in pairs:
+        is_some_rows = before.rank == recorded.rank > 0 and before.shape[1:] == recorded.shape[1:]
+        if is_some_rows and before.shape[:1] == after.shape[:1] and before.dtype in (recorded.dtype, None):
+            shape = (recorded.shape[0], *after.shape[1:])
+            return with_values_of(recorded, replace(recorded, shape=shape, dtype=after.dtype, values=None))
+    shape = recorded.shape
+    for before, after in pairs:
+        if before.rank != after.rank:
+            return UNSEEN
+        for old, new in zip(before.shape, after.shape, strict=True):
+            shape = tuple(new if size is old else size for size in shape)
+    return replace(recorded, shape=shape, values=None) if shape != recorded.shape else recorded

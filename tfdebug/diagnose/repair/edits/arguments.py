@@ -1,0 +1,253 @@
+"""A call has the wrong axis or option, lacks one, or is to a sibling of the op that was meant."""
+
+from __future__ import annotations
+
+import ast
+import itertools
+from collections.abc import Iterator, Sequence
+
+from tfdebug.core.facts import UNSEEN, Layer, Tensor
+from tfdebug.core.report import Kind
+from tfdebug.core.violations import LossMisfit, SeparateArguments, WrongDtype
+from tfdebug.diagnose.case import Case
+from tfdebug.diagnose.repair.scope import Names, named_arguments, parameter_names, parameters_of
+from tfdebug.diagnose.repair.text import (
+    Change,
+    Edit,
+    in_place_of,
+    rewritten,
+    text_of,
+    tight,
+    with_argument,
+    without_item,
+)
+from tfdebug.diagnose.walks import arguments, assigned_name, callee_name, tensor_arguments
+from tfdebug.infer import semantics
+from tfdebug.infer.graph import Node, maker
+from tfdebug.infer.merging import is_size
+from tfdebug.infer.sizes import tensors_in
+from tfdebug.infer.symbols import Symbol
+from tfdebug.libraries import alternatives
+from tfdebug.libraries.families import Family, family_of
+
+MOST_AXES_OF_A_LAYER = 4
+MOST_AXES_REORDERED_FREELY = 4
+
+_OTHER_OPERATOR = {ast.Mult: "@", ast.MatMult: "*"}
+
+
+def _set(call: Node, name: str, value: str) -> Change:
+    given = named_arguments(call).get(name)
+    return Change(given, value) if given else Change(call, with_argument(call, f"{name}={value}"))
+
+
+def _drop(call: Node, name: str) -> Change | None:
+    assert call.call
+    keyword = next((keyword for keyword in call.call.keywords if keyword.arg == name), None)
+    return Change(call, without_item(call, keyword)) if keyword else None
+
+
+def _name_of(call: Node) -> str:
+    return f"`{callee_name(call).rpartition('.')[2]}`"
+
+
+def another_axis(case: Case, node: Node, names: Names) -> Iterator[Edit]:
+    if not node.call:
+        return
+    given = named_arguments(node)
+    ranks = [tensor.rank for operand in node.operands for tensor in tensors_in(operand.fact)]
+    count = max(ranks, default=MOST_AXES_OF_A_LAYER) + (node.family in (Family.STACK, Family.ADD_AXIS))
+    for name in dict.fromkeys([*parameter_names(node), *given]):
+        if name not in alternatives.AXIS_PARAMETERS or node.family is Family.REORDER:
+            continue
+        written = given.get(name)
+        if written and isinstance(written.site, ast.Tuple | ast.List):
+            yield from _one_of_several_axes(node, written, count)
+        if written and not is_size(written.fact):
+            continue
+        for axis in range(count):
+            if written and count and written.fact % count == axis and -count <= written.fact < count:
+                continue
+            code = "-1" if axis == count - 1 > 1 else str(axis)
+            title = f"apply {_name_of(node)} along axis {code}" + (f", not {written.fact}." if written else ".")
+            traits = _axis_traits(case, node, axis, count)
+            if written and assigned_name(maker(written)):  # it is best changed where it is set
+                written = maker(written)
+            change = Change(written, code) if written else _set(node, name, code)
+            yield Edit("other axis" if written else "add axis argument", title, [change], traits)
+        if written and (dropped := _drop(node, name)):
+            yield Edit("drop option", f"apply {_name_of(node)} to all axes at once.", [dropped])
+
+
+def _axis_traits(case: Case, call: Node, axis: int, count: int) -> dict[str, float]:
+    """People average over samples, and pick or normalise along the last axis. Like calls use like axes."""
+    source = [maker(operand) for operand in tensor_arguments(call)[:1]]
+    is_alike = False
+    for other, *_ in filter(None, case.graph.runs.values()):
+        is_sibling = other.family is call.family and other.site is not call.site and other.call
+        if is_sibling and source and source == [maker(operand) for operand in tensor_arguments(other)[:1]]:
+            axes = [arg.fact for name, arg in named_arguments(other).items() if name in alternatives.AXIS_PARAMETERS]
+            is_alike |= any(is_size(written) and written % count == axis for written in axes)
+    return {
+        "usual axis": axis == 0 if call.family is Family.STATISTIC else axis in (1, count - 1),
+        "like its siblings": is_alike,
+        "at a join": call.family.joins,
+    }
+
+
+def _one_of_several_axes(call: Node, axes: Node, count: int) -> Iterator[Edit]:
+    for item in axes.operands:
+        for axis in range(count) if item.fact is None or is_size(item.fact) else ():
+            title = f"give {_name_of(call)} axis {axis}, not {item.fact}."
+            yield Edit("other axis", title, [Change(item, str(axis))])
+        if call.inner:
+            yield Edit("other axis", f"give {_name_of(call)} `None`, not {item.fact}.", [Change(item, "None")])
+
+
+def another_order(case: Case, node: Node, names: Names) -> Iterator[Edit]:
+    sources = tensor_arguments(node)
+    if node.family is not Family.REORDER or not sources or not sources[0].fact.rank:
+        return
+    rank = sources[0].fact.rank
+    axes = [argument for argument in arguments(node) if is_size(argument.fact)]
+    written = tuple(argument.fact % rank for argument in axes)
+    for order in _other_orders(written, rank):
+        is_whole = len(order) == rank
+        traits = {
+            "keeps first axis": order[0] == 0 if is_whole else 0 not in order,
+            "moves one axis": is_whole and any(_is_sorted([a for a in order if a != axis]) for axis in order),
+        }
+        changes = [Change(axis, str(new)) for axis, new in zip(axes, order, strict=True)]
+        yield Edit("other order", f"give {_name_of(node)} the axes {order}.", changes, dict(traits))
+
+
+def _other_orders(written: tuple[int, ...], rank: int) -> Iterator[tuple[int, ...]]:
+    if len(written) == 2 < rank:
+        yield from (pair for pair in itertools.combinations(range(rank), 2) if set(pair) != set(written))
+    elif len(written) == rank <= MOST_AXES_REORDERED_FREELY:
+        yield from (order for order in itertools.permutations(range(rank)) if not _is_sorted(order))
+    elif len(written) == rank:
+        for first, second in itertools.combinations(written, 2):
+            yield tuple({first: second, second: first}.get(axis, axis) for axis in written)
+
+
+def _is_sorted(axes: Sequence[int]) -> bool:
+    return list(axes) == sorted(axes)
+
+
+def another_option(case: Case, node: Node, names: Names) -> Iterator[Edit]:
+    given = named_arguments(node)
+    config = node.fact.config if isinstance(node.fact, Layer) else {}
+    for name in dict.fromkeys([*parameter_names(node), *given]):
+        written = given.get(name)
+        if name in alternatives.SWITCHES:
+            is_on = written.fact is True if written else config.get(name) is True
+            change = (is_on and written and _drop(node, name)) or _set(node, name, str(not is_on))
+            keeps = name in alternatives.KEEPS_THE_AXIS
+            traits = {
+                "keeps the axis": float(keeps),
+                "of a statistic": float(keeps and node.family is Family.STATISTIC),
+            }
+            title = f"give {_name_of(node)} `{name}={not is_on}`."
+            yield Edit("drop option" if is_on else "switch on", title, [change], traits)
+        for value in alternatives.CHOICES.get(name, ()):
+            if isinstance(config.get(name), str) and value.isdigit():
+                continue
+            if (name == "activation") == (case.finding.kind is Kind.ACTIVATION_MISMATCH):
+                if written and text_of(written).startswith("'"):
+                    value = value.replace('"', "'")
+                kind = "other option" if written else "add option"
+                traits = {"pads": float("padding" in name), "asked for": float(_is_asked_for(case, value.strip("'\"")))}
+                yield Edit(kind, f"give {_name_of(node)} `{name}={value}`.", [_set(node, name, value)], traits)
+    wrong = case.finding.violated(WrongDtype)
+    if wrong and wrong.wanted and (written := given.get("dtype")):
+        owner, dot, _ = text_of(written).rpartition(".")
+        code = f"{owner}.{wrong.wanted}" if dot else f'"{wrong.wanted}"'
+        yield Edit("other type", f"make it {wrong.wanted}.", [Change(written, code)])
+
+
+def _is_asked_for(case: Case, name: str) -> bool:
+    """Whether the rule that rejected the op named this as what would fit."""
+    misfit = case.finding.violated(LossMisfit)
+    cause = misfit.cause if misfit else case.finding.violation
+    wanted = [misfit and misfit.fitting_loss, getattr(cause, "wanted", None)]
+    return any(isinstance(word, str) and _letters(word) == _letters(name) for word in wanted)
+
+
+def _letters(name: str) -> str:
+    return name.lower().replace("_", "").removesuffix("loss")
+
+
+def sibling_op(case: Case, node: Node, names: Names) -> Iterator[Edit]:
+    site = node.site
+    if isinstance(site, ast.Constant) and isinstance(site.value, str):
+        quote = text_of(node)[-1]
+        for name in alternatives.siblings(site.value):
+            yield _sibling(case, node, name, Change(node, f"{quote}{name}{quote}"))
+    elif isinstance(site, ast.BinOp) and type(site.op) in _OTHER_OPERATOR and len(tensor_arguments(node)) == 2:
+        operator = _OTHER_OPERATOR[type(site.op)]
+        if all(operand.fact.rank for operand in node.operands):
+            code = f"{tight(node.operands[0])} {operator} {tight(node.operands[1])}"
+            yield Edit("product" if operator == "@" else "sibling", f"use `{operator}`.", [Change(node, code)])
+    elif node.call and not _stacks_ragged_samples(node):
+        yield from _renamed(case, node, names)
+    elif isinstance(node.fact, Symbol) and isinstance(site, ast.Attribute):  # a function that is passed on
+        parent = case.graph.parent.get(node)
+        for name in alternatives.siblings(site.attr) if not parent or parent.operands[0] is not node else ():
+            yield _sibling(case, node, name, Change(node, text_of(node).removesuffix(site.attr) + name))
+
+
+def _stacks_ragged_samples(call: Node) -> bool:
+    """Batches are of one length but for the last. Samples of any length need padding, and not another join."""
+    shapes = {tensor.shape for operand in call.operands for tensor in tensors_in(operand.fact)}
+    return call.family is Family.STACK and len(shapes) > 2 and all(len(shape) == 1 for shape in shapes)
+
+
+def _renamed(case: Case, call: Node, names: Names) -> Iterator[Edit]:
+    callee = call.operands[0]
+    old = getattr(callee.site, "attr", getattr(callee.site, "id", ""))
+    for name in alternatives.siblings(old):
+        if isinstance(callee.site, ast.Attribute) and callee.operands:
+            code: str | None = text_of(callee).removesuffix(old) + name
+            sibling = semantics.apply(ast.Attribute(callee.site.value, name), [callee.operands[0].fact])
+        else:
+            code = name if name in call.scope.globals else names.reach_beside(call, old, name)
+            sibling = names.fact(call, code or "")
+        if not code or sibling is UNSEEN:
+            continue
+        text = rewritten(call, {callee.site: code})
+        taken = parameters_of(sibling)
+        for parameter, given in named_arguments(call).items():
+            if parameter in alternatives.AXIS_PARAMETERS and alternatives.AXIS_PARAMETERS.isdisjoint(taken):
+                keyword = call.scope.source.parents[given.site]
+                bare = without_item(call, keyword if isinstance(keyword, ast.keyword) else given.site)
+                text = code + bare.removeprefix(text_of(callee))
+        yield _sibling(case, call, name, Change(call, text))
+
+
+def _sibling(case: Case, node: Node, name: str, change: Change) -> Edit:
+    family = family_of(name)
+    kind = {Family.LOSS: "other loss", Family.JOIN: "other join", Family.STACK: "other join", Family.PRODUCT: "product"}
+    traits = {"asked for": float(_is_asked_for(case, name))}
+    return Edit(kind.get(family, "sibling"), f"use `{name}`.", [change], traits)
+
+
+def pass_one_list(case: Case, node: Node, names: Names) -> Iterator[Edit]:
+    if (
+        node is case.node
+        and node.call
+        and (case.finding.violated(SeparateArguments) or case.finding.kind is Kind.BAD_ARGUMENT)
+    ):
+        items = [item for item in node.operands[1 : 1 + len(node.call.args)] if isinstance(item.fact, Tensor | list)]
+        if len(items) > 1:
+            text = rewritten(node, {items[0].site: f"[{text_of(items[0])}", items[-1].site: f"{text_of(items[-1])}]"})
+            yield Edit("one list", "pass them in one list.", [Change(node, text)])
+
+
+def whole_division(case: Case, node: Node, names: Names) -> Iterator[Edit]:
+    if isinstance(node.site, ast.BinOp) and isinstance(node.site.op, ast.Div) and isinstance(node.fact, float):
+        code = in_place_of(node, f"{tight(node.operands[0])} // {tight(node.operands[1])}")
+        yield Edit("other type", "divide with `//`, which gives a whole number.", [Change(node, code)])
+
+
+EDITS = (another_axis, another_order, another_option, sibling_op, pass_one_list, whole_division)

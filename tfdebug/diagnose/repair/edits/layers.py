@@ -1,0 +1,75 @@
+"""A model lacks a layer, or has one too many."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from tfdebug.core.facts import Fact, Layer, Tensor
+from tfdebug.diagnose.case import Case
+from tfdebug.diagnose.repair.scope import Names
+from tfdebug.diagnose.repair.text import Change, Edit, is_value, rewritten, separator_before, text_of, without_item
+from tfdebug.diagnose.walks import ancestors, taker_of
+from tfdebug.infer.graph import Node
+from tfdebug.libraries.alternatives import ADDS_A_LAYER
+from tfdebug.libraries.families import Family, family_of
+from tfdebug.libraries.spelling import MISSING_LAYERS, spelling_for
+
+_REMOVABLE = {
+    Family.SOFTMAX: "remove activation",
+    Family.SIGMOID: "remove activation",
+    Family.FLATTEN: "remove layer",
+    Family.POOL: "remove layer",
+}
+
+
+def _missing(node: Node, framework: str, names: Names) -> Iterator[tuple[str, str, dict[str, float]]]:
+    """What could go before a layer that reads rows: its title, its code and its traits."""
+    for rank, path in enumerate(MISSING_LAYERS.get(framework, ())):
+        if code := names.reach_from(node)(path):
+            yield f"add a `{path.rpartition('.')[2]}` layer here.", f"{code}()", {"rarer layer": float(rank > 0)}
+
+
+def _family(layer: Fact) -> Family:
+    return family_of(layer.kind.rpartition(".")[2]) if isinstance(layer, Layer) else Family.OTHER
+
+
+def in_a_list(case: Case, node: Node, names: Names) -> Iterator[Edit]:
+    is_list = isinstance(node.site, ast.List) or (node.call and node.family is Family.MODEL)
+    layers = [item for item in node.operands if isinstance(item.fact, Layer) and item.call] if is_list else []
+    for position, layer in enumerate(layers if len(layers) > 1 else ()):
+        family = _family(layer.fact)
+        is_late = any(_family(earlier.fact) is Family.DENSE for earlier in layers[:position])
+        for title, code, traits in _missing(layer, layer.fact.framework, names) if family is Family.DENSE else ():
+            text = rewritten(node, {layer.site: code + separator_before(layer, in_a_list=True) + text_of(layer)})
+            yield Edit("add layer", title, [Change(node, text)], traits | {"after a dense layer": is_late}, at=layer)
+        if kind := _REMOVABLE.get(family):
+            change = Change(node, without_item(node, layer.site))
+            yield Edit(kind, f"leave out `{layer.name}`.", [change], at=layer)
+
+
+def one_at_a_time(case: Case, node: Node, names: Names) -> Iterator[Edit]:
+    if node.op != ADDS_A_LAYER or not node.call or len(node.operands) != 2:
+        return
+    method, layer = node.operands
+    if _family(layer.fact) is Family.DENSE:
+        is_late = any(_family(source.fact) is Family.DENSE for source in ancestors(method))
+        for title, code, traits in _missing(layer, layer.fact.framework, names):
+            added = f"{text_of(method)}({code})"
+            text = added + separator_before(node, in_a_list=False) + text_of(node)
+            change = Change(node, text, f"{added}.{ADDS_A_LAYER}({text_of(layer)})")
+            yield Edit("add layer", title, [change], traits | {"after a dense layer": is_late})
+
+
+def on_a_symbolic_tensor(case: Case, node: Node, names: Names) -> Iterator[Edit]:
+    if not isinstance(node.fact, Tensor) or spelling_for(node.fact.framework) or not is_value(node):
+        return
+    taker = taker_of(case.graph.parent, node)
+    if taker and (taker.family is Family.DENSE or taker.family.joins):
+        is_late = any(source.family is Family.DENSE for source in ancestors(node))
+        for title, code, traits in _missing(node, node.fact.framework, names):
+            change = Change(node, f"{code}({text_of(node)})")
+            yield Edit("add layer", title, [change], traits | {"after a dense layer": is_late})
+
+
+EDITS = (in_a_list, one_at_a_time, on_a_symbolic_tensor)

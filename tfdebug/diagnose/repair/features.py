@@ -1,0 +1,225 @@
+"""What is known of an edit that mends the op at fault, as the numbers that its cost is made of."""
+
+from __future__ import annotations
+
+import ast
+import itertools
+import math
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from tfdebug.core.facts import UNCHECKED, UNSEEN, Fact, Layer, Tensor
+from tfdebug.core.report import Kind
+from tfdebug.diagnose.case import Case
+from tfdebug.diagnose.lints.broadcasts import stretched_axis
+from tfdebug.diagnose.repair.replay import Outcome
+from tfdebug.diagnose.repair.text import Edit, text_of
+from tfdebug.diagnose.walks import assigned_name, last_to_change, taker_of, tensor_arguments
+from tfdebug.infer.axes import arguments_of, contradict, paired_sizes, roles_read
+from tfdebug.infer.graph import Link, Node, maker
+from tfdebug.infer.sizes import Size, shapes_in, tensors_in
+from tfdebug.libraries.families import Family
+
+Features = dict[str, float]
+
+MOST_OPS_READ = 60
+
+_TOKEN = re.compile(r"\w+")
+
+_UNDONE_BY = {
+    "transpose": (Family.REORDER,),
+    "reorder": (Family.REORDER,),
+    "add axis": (Family.DROP_AXIS, Family.FLATTEN, Family.REDUCE, Family.STATISTIC, Family.INDEX, Family.RESHAPE),
+    "drop axis": (Family.ADD_AXIS, Family.RESHAPE, Family.INDEX, Family.STACK, Family.REDUCE, Family.STATISTIC),
+    "flatten": (Family.ADD_AXIS, Family.RESHAPE, Family.STACK),
+    "flatten samples": (Family.STACK, Family.RESHAPE),
+    "merge leading": (Family.STACK, Family.RESHAPE),
+    "unflatten": (Family.FLATTEN, Family.RESHAPE, Family.JOIN),
+    "shape back": (),
+    "add axes": (),
+    "take one": (),
+    "average": (),
+    "class ids": (Family.ENCODE,),
+    "one-hot": (Family.PICK,),
+    "cast": (Family.CAST,),
+}
+
+
+def features_before_replay(case: Case, edit: Edit) -> Features:
+    kind = {f"kind: {edit.kind}": 1.0, f"kind: {edit.kind} for {case.finding.kind.name.lower()}": 1.0}
+    return kind | edit.traits | _of_the_place(case, edit) | _of_the_text(edit)
+
+
+def _of_the_text(edit: Edit) -> Features:
+    """A slip is a small change, and the author had a use for each variable that they wrote."""
+    if edit.group:  # how long a size is to write is the tool's choice
+        return {}
+    old = [token for change in edit.changes for token in _TOKEN.findall(text_of(change.node))]
+    new = [token for change in edit.changes for token in _TOKEN.findall(change.text)]
+    added, removed = Counter(new) - Counter(old), Counter(old) - Counter(new)
+    return {"words added": math.log1p(added.total()), "words removed": math.log1p(removed.total())}
+
+
+def features(case: Case, edit: Edit, outcome: Outcome) -> Features:
+    found = features_before_replay(case, edit) | _of_the_effects(case, outcome) | _of_the_meaning(case, edit, outcome)
+    return {name: float(value) for name, value in found.items() if value}
+
+
+def _of_the_place(case: Case, edit: Edit) -> Features:
+    node = edit.node
+    parent = case.graph.parent.get(node)
+    distance = next((case.distance[n] for n in (node, parent, *node.operands) if n and n in case.distance), 0)
+    found: Features = {"distance": math.log1p(distance), "on the failing line": node.place == case.node.place}
+    if edit.kind.startswith("remove") and (target := assigned_name(node)):
+        found["leaves a second name"] = edit.changes[0].text.isidentifier() and edit.changes[0].text != target
+    if edit.kind in _UNDONE_BY:
+        statement = node.scope.source.parents.get(node.site)
+        of = (lambda t: t.dtype) if edit.kind == "cast" else (lambda t: t.shape)
+        taker = taker_of(case.graph.parent, node)
+        is_a_factor = taker is not None and taker.family is Family.PRODUCT
+        found |= {
+            "undoes an op": last_to_change(node, of).family in _UNDONE_BY[edit.kind],
+            "is undone": taker is not None and taker.family.lays_out,
+            "wraps a result": isinstance(statement, ast.Assign | ast.Return) or assigned_name(node) is not None,
+            "wraps a variable": isinstance(node.site, ast.Name | ast.Attribute | ast.Subscript) and not node.op,
+            "wraps a factor": is_a_factor,
+            "wraps the last factor": is_a_factor and taker is not None and tensor_arguments(taker)[-1:] == [node],
+            "wraps for a broadcast": taker is not None and taker.family.broadcasts,
+            "wraps an operand of the op": taker is case.node,
+            "wraps a new tensor": bool(node.op) and not tensor_arguments(node),
+            "wraps a layer's output": bool(node.op) and isinstance(node.operands[0].fact, Layer),
+            "wraps scores": edit.kind == "class ids" and case.graph.axes.role(node.fact.shape[-1]) == "class",
+            "wraps where the shape is made": last_to_change(node, of) is maker(node) and node.link is not Link.SAME,
+        }
+    return found
+
+
+def _of_the_effects(case: Case, outcome: Outcome) -> Features:
+    """Code that ran without trouble is evidence for the shapes that it had, and code that had yet to run for others."""
+    before, aside, later, lost = set(), set(), set(), set()
+    for node, fact in outcome.facts.items():
+        if not node.op or node is case.node or node.scope.library:
+            continue
+        if not node.ran and fact is not UNSEEN:
+            later.add(node.site)
+        elif fact is UNSEEN or fact is UNCHECKED:
+            lost.add(node.site)
+        elif node.ran and shapes_in(fact) != shapes_in(node.fact) and node in case.distance:
+            before.add(node.site)
+        elif node.ran and shapes_in(fact) != shapes_in(node.fact):
+            aside.add(node.site)
+    for node in outcome.accepted:
+        (aside if node.ran else later).add(node.site)
+    return {
+        "changes what led here": math.log1p(len(before)),
+        "changes what worked": math.log1p(len(aside)),
+        "borne out later": math.log1p(len(later)),
+        "loses sight": math.log1p(len(lost)),
+        "nothing bears it out": not later,
+        "fails later": bool(outcome.later),
+        "passes an op without a rule": not outcome.certain,
+    }
+
+
+def _of_the_meaning(case: Case, edit: Edit, outcome: Outcome) -> Features:
+    edited = {change.node for change in edit.changes}
+    ops = [case.node, *(node for node in outcome.facts if node.op and node is not case.node)][:MOST_OPS_READ]
+    agreements: set[ast.AST] = set()
+    conflicts = outer = stretches = mixes = 0
+    for node in ops:
+        if node in edited and node.family is Family.ARITHMETIC and edit.kind == "product":
+            continue
+        was = arguments_of(node, [source.fact for source in node.inputs])
+        now = arguments_of(node, [outcome.now(source) for source in node.inputs])
+        had_run = node.ran and node is not case.node
+        result = outcome.now(node)
+        conflicts += _conflicts(case, node, now, result) - (had_run and _conflicts(case, node, was, node.fact))
+        if not node.ran and node is not case.node:
+            sizes = paired_sizes(node.family, now)
+            agreements |= {node.site for a, b in sizes if a and a == b > 1}
+        if node.family.broadcasts:
+            outer += _is_outer(now, result) - (had_run and _is_outer(was, node.fact))
+            stretches += _stretches_by_accident(now) - (had_run and _stretches_by_accident(was))
+        if node.family is Family.RESHAPE:
+            mixes += _scrambles(now, result) - (had_run and _scrambles(was, node.fact))
+    return {
+        "agrees with its neighbours": math.log1p(len(agreements)),
+        "goes against a role": math.copysign(min(abs(conflicts), 2), conflicts),
+        "pairs all with all": max(-1, min(outer, 1)),
+        "broadcasts by accident": max(-1, min(stretches, 1)),
+        "scrambles": max(-1, min(mixes, 1)),
+    } | _of_the_op(case, edit, outcome)
+
+
+def _of_the_op(case: Case, edit: Edit, outcome: Outcome) -> Features:
+    node, axes = case.node, case.graph.axes
+    given = [outcome.now(source) for source in node.inputs]
+    now = arguments_of(node, given)
+    family = Family.PRODUCT if edit.kind == "product" and edit.node is node else node.family
+    pairs = [(a, b) for a, b in paired_sizes(family, now) if isinstance(a, Size) and isinstance(b, Size) and a == b > 1]
+    tensors = [tensor for fact in now for tensor in tensors_in(fact)]
+    result, edited = outcome.now(node), outcome.now(edit.node)
+    stretched = family.broadcasts and len({tensor.shape for tensor in tensors if tensor.rank}) > 1
+    had_one_rank = len({len(operand.shape) for operand in case.operands if operand.shape}) == 1
+    mixes_types = (
+        family is Family.ARITHMETIC
+        and len({t.is_integer for t in tensors if t.rank and t.dtype not in (None, "bool")}) > 1
+    )
+    return {
+        "pairs an axis with itself": any(axes.are_one(a, b) for a, b in pairs),
+        "pairs unrelated axes": any(not axes.are_one(a, b) for a, b in pairs),
+        "loses the samples": _batch_axes(case, [source.fact for source in node.inputs]) > _batch_axes(case, given),
+        "moves the first axis": edit.kind == "reorder" and _first_size(edited) != _first_size(edit.node.fact),
+        "gets no verdict": result is UNCHECKED,
+        "relies on broadcasting": stretched and had_one_rank,
+        "stretches a single number": family.broadcasts and any(t.shape and set(t.shape) == {1} for t in tensors),
+        "stretches ids over scores": stretched and mixes_types,
+        "compares ids with scores": family is Family.COMPARISON and len({t.is_float for t in tensors if t.rank}) > 1,
+        "gives more axes": isinstance(result, Tensor)
+        and result.rank > max((len(o.shape or ()) for o in case.operands), default=0)
+        and not family.joins,
+        "changes the op for a rank": edit.node is node and case.finding.kind is Kind.RANK_MISMATCH,
+    }
+
+
+def _first_size(fact: Fact) -> object:
+    return fact.shape[:1] if isinstance(fact, Tensor) else None
+
+
+def _batch_axes(case: Case, facts: Sequence[Fact]) -> int:
+    tensors = [tensor for fact in facts for tensor in tensors_in(fact)]
+    return sum(tensor.rank > 0 and case.graph.axes.role(tensor.shape[0]) == "batch" for tensor in tensors)
+
+
+def _conflicts(case: Case, node: Node, args: Sequence[Fact], result: Fact) -> int:
+    role = case.graph.axes.role
+    read = sum(contradict(role(size), wanted) for size, wanted in roles_read(node, args, UNSEEN))
+    paired = sum(a == b != 1 and contradict(role(a), role(b)) for a, b in paired_sizes(node.family, args))
+    return min(read + paired, 2)
+
+
+def _is_outer(args: Sequence[Fact], result: Fact) -> bool:
+    """Whether a broadcast's result is larger than each of its operands."""
+    sizes = [_elements(arg) for arg in args if isinstance(arg, Tensor)]
+    return isinstance(result, Tensor) and bool(sizes) and _elements(result) > max(sizes)
+
+
+def _stretches_by_accident(args: Sequence[Fact]) -> bool:
+    return stretched_axis([arg for arg in args if isinstance(arg, Tensor)]) is not None
+
+
+def _elements(tensor: Tensor) -> int:
+    return math.prod(size or 2 for size in tensor.shape)
+
+
+def _scrambles(args: Sequence[Fact], result: Fact) -> bool:
+    """Whether a reshape does more than split axes and merge neighbours."""
+    source = next((arg for arg in args if isinstance(arg, Tensor)), None)
+    if not source or not isinstance(result, Tensor):
+        return False
+    before, after = ([size for size in tensor.shape if size and size != 1] for tensor in (source, result))
+    if before != after and sorted(before) == sorted(after):
+        return True
+    cuts = sorted({math.prod(sizes[:count]) for sizes in (before, after) for count in range(1, len(sizes))})
+    return any(larger % smaller for smaller, larger in itertools.pairwise(cuts))

@@ -1,0 +1,101 @@
+"""Writes a repair as a fix of the user's cells or files."""
+
+from __future__ import annotations
+
+import ast
+import difflib
+import re
+from collections.abc import Sequence
+
+from tfdebug.core.bindings import blocks
+from tfdebug.core.report import Fix, RepairedCell
+from tfdebug.core.sources import Source
+from tfdebug.diagnose.case import Case
+from tfdebug.diagnose.repair.rerun import cells_to_rerun
+from tfdebug.diagnose.repair.scope import Names
+from tfdebug.diagnose.repair.search import Repair
+from tfdebug.diagnose.repair.text import spliced
+from tfdebug.infer.past import Run
+
+_GONE = "\0"
+
+Opcode = tuple[str, int, int, int, int]
+
+
+def to_fix(case: Case, repair: Repair, names: Names, runs: Sequence[Run], also: Sequence[Source]) -> Fix:
+    """`also` are cells that must run again whatever is edited."""
+    trace, current = case.trace, case.trace.sources.current
+    by_source: dict[Source, dict[ast.AST, str]] = {}
+    for edit in repair.edits:
+        for change in edit.changes:
+            by_source.setdefault(change.node.scope.source, {})[change.node.site] = change.text
+    fix = Fix(title_of(case, repair), repair.checked, at=trace.location(repair.edits[0].node))
+    for source, parts in by_source.items():
+        new = _with_imports(source, _tidied(source, parts), names)
+        changes = [
+            op for op in difflib.SequenceMatcher(None, source.lines, new, False).get_opcodes() if op[0] != "equal"
+        ]
+        for _, first_old, last_old, first_new, last_new in changes:
+            fix.diff += [f"- {line}" for line in source.lines[first_old:last_old]]
+            fix.diff += [f"+ {line}" for line in new[first_new:last_new]]
+        whole = _repaired_cell(source, new, changes) if source.raw is not None else None
+        if whole is not None and source.cell is not None:
+            fix.cells.append(RepairedCell(source.cell, whole))
+        if source is current and len(by_source) == 1:
+            fix.cell = whole
+    if not any(source.file for source in by_source):
+        fix.rerun = cells_to_rerun(runs, [*by_source, *also], current)
+    return fix
+
+
+def title_of(case: Case, repair: Repair) -> str:
+    sentences = []
+    for edit in repair.edits:
+        at = case.trace.location(edit.node)
+        sentences.append(f"{'In' if at.file else 'On'} {at}, {edit.title}")
+    if repair.outcome.later:
+        node = repair.outcome.later[0][0]
+        while (
+            node.scope.library
+            and node.scope.caller
+            and (calls := case.graph.runs.get(node.scope.call_site or node.site))
+        ):
+            node = calls[-1]
+        sentences.append(f"After that, {case.trace.location(node)} has another problem.")
+    return " ".join(sentences)
+
+
+def _tidied(source: Source, parts: dict[ast.AST, str]) -> dict[ast.AST, str]:
+    """An edit that would leave `x = x` takes out the line, unless its block would then be empty."""
+    tidy = {}
+    for site, text in parts.items():
+        statement = source.parents[site]
+        is_idle = isinstance(statement, ast.Assign) and [*map(source.segment, statement.targets)] == [text]
+        if is_idle and source.line(statement.lineno) == source.segment(statement):  # type: ignore[attr-defined]
+            outer = source.parents[statement]
+            block = next(block for block in (*blocks(outer), getattr(outer, "body", [])) if statement in block)
+            site, text = (statement, _GONE) if len(block) > 1 or outer is source.tree else (site, text)
+        tidy[site] = text
+    return tidy
+
+
+def _with_imports(source: Source, parts: dict[ast.AST, str], names: Names) -> list[str]:
+    lines = [line for line in spliced(source.lines, parts).split("\n") if line.strip() != _GONE]
+    first = min((source.top_statement(site) for site in parts), key=lambda statement: statement.lineno)
+    row = min([first.lineno, *(decorator.lineno for decorator in getattr(first, "decorator_list", ()))]) - 1
+    for name, path in names.imports.items():
+        if any(re.search(rf"(?<![\w.]){name}\b", text) for text in parts.values()):
+            lines.insert(row, f"from {path.rpartition('.')[0]} import {name}")
+    return lines
+
+
+def _repaired_cell(source: Source, new: Sequence[str], changes: Sequence[Opcode]) -> str | None:
+    """The editor's lines may be indented, or start with a magic, where Python's do not."""
+    lines = re.split(r"\r\n|\r|\n", source.raw or "")
+    for _, first_old, last_old, first_new, last_new in reversed(changes):
+        row = first_old + source.offset
+        prefix, found, _ = lines[row].rpartition(source.lines[first_old].rstrip()) if row < len(lines) else ("", "", "")
+        if not found:
+            return None
+        lines[row : last_old + source.offset] = [prefix + line for line in new[first_new:last_new]]
+    return "\n".join(lines)

@@ -1,0 +1,309 @@
+"""Checks an edit by working out its text, and then applying the rules again to all that follows, on facts alone."""
+
+from __future__ import annotations
+
+import ast
+import heapq
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from tfdebug.core.errors import ShapeError
+from tfdebug.core.facts import ACCEPTED, UNCHECKED, UNSEEN, Fact, Layer, Tensor
+from tfdebug.core.report import Finding, Kind
+from tfdebug.core.sources import Source
+from tfdebug.diagnose.case import Case
+from tfdebug.diagnose.lints.broadcasts import pairs_everything
+from tfdebug.diagnose.repair.carrying import Pair, carried, patch, with_values_of
+from tfdebug.diagnose.repair.scope import Names, variable
+from tfdebug.diagnose.repair.text import Edit, text_of
+from tfdebug.infer import semantics
+from tfdebug.infer.axes import arguments_of
+from tfdebug.infer.graph import Link, Node
+from tfdebug.infer.sizes import tensors_in
+
+MOST_STEPS_FOR_AN_EDIT = 1_500
+
+
+@dataclass
+class Outcome:
+    """Of edits that mend the op at fault, and break nothing that worked."""
+
+    facts: dict[Node, Fact]
+    """Those that are different now."""
+    certain: bool
+    """No op without a rule lies between an edit and that op."""
+    later: list[tuple[Node, Finding]] = field(default_factory=list)
+    """What then goes wrong in the code that never ran."""
+
+    accepted: list[Node] = field(default_factory=list)
+    """The ops with no result to follow that took the new facts."""
+
+    def now(self, node: Node) -> Fact:
+        return self.facts.get(node, node.fact)
+
+
+class _Rejected(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class _Code:
+    tree: ast.expr
+    texts: dict[ast.AST, str]
+
+
+@lru_cache(maxsize=4096)
+def _parsed(text: str, is_an_index: bool) -> _Code | None:
+    source = Source(f"_[{text}\n]" if is_an_index else f"({text}\n)")
+    match source.tree.body:  # there is none where a comment sits inside the expression
+        case [ast.Expr(tree)]:
+            parts = [tree.slice if is_an_index and isinstance(tree, ast.Subscript) else tree]
+            for part in parts:
+                parts += semantics.operands(part)
+            return _Code(parts[0], {part: source.segment(part) for part in parts})
+    return None
+
+
+class Replayer:
+    def __init__(self, case: Case, names: Names) -> None:
+        self.case, self.names = case, names
+        self.steps = 0
+        """How many nodes all its replays have worked out."""
+        self._parts: dict[Node, dict[str, Node]] = {}
+
+    def replay(self, edits: Sequence[Edit], *, in_full: bool = True) -> Outcome | None:
+        """Unless it is `in_full`, it goes only as far as the op at fault."""
+        try:
+            return _Replay(self, edits).run(in_full)
+        except _Rejected:
+            return None
+
+    def parts_around(self, node: Node) -> dict[str, Node]:
+        """The sub-expressions of a node's statement by their text, so that new text can use them."""
+        if node not in self._parts:
+            top = node
+            while top in self.case.graph.parent:
+                top = self.case.graph.parent[top]
+            others = _with_operands(top) if top is not node else []
+            if isinstance(getattr(node.site, "ctx", None), ast.Store):  # one of several targets
+                others = list(node.inputs[:1])
+            self._parts[node] = {text_of(part): part for part in (*others, *reversed(_with_operands(node)))}
+        return self._parts[node]
+
+
+def _with_operands(node: Node) -> list[Node]:
+    found = [node]
+    for part in found:
+        found += part.operands
+    return found
+
+
+class _Replay:
+    def __init__(self, replayer: Replayer, edits: Sequence[Edit]) -> None:
+        self._replayer, self._case = replayer, replayer.case
+        self._outcome = Outcome({}, True)
+        self._facts = self._outcome.facts
+        self._code: dict[Node, _Code] = {}
+        self._rebinds: dict[Node, Node] = {}
+        self._revalued: dict[Node, Callable[[Any], Any]] = {}
+        self._unseen: dict[Node, list[Pair]] = {}
+        """For a value that cannot be seen, the changed tensors that it comes from."""
+        for edit in edits:
+            self._rebinds |= edit.rebinds
+            for change in edit.changes:
+                if change.meaning == "":
+                    continue
+                parent = change.node.scope.source.parents.get(change.node.site)
+                is_an_index = isinstance(parent, ast.Subscript) and parent.slice is change.node.site
+                if not (code := _parsed(change.meaning or change.text, is_an_index)):
+                    raise _Rejected
+                if is_an_index and _varies_by_turn(change.node):
+                    self._outcome.certain = False
+                for node in self._case.graph.runs.get(change.node.site, ()):
+                    self._code[node] = code
+                    if edit.revalue:
+                        self._revalued[node] = edit.revalue
+
+    def run(self, in_full: bool) -> Outcome:
+        """What leads to the op at fault goes first, since most edits fail there."""
+        behind, users, target = self._case.distance, self._case.graph.users, self._case.node
+        queued = {*self._code, *self._rebinds}
+        queue = [(node not in behind, node.id, node) for node in queued]
+        heapq.heapify(queue)
+        limit, mended = self._replayer.steps + MOST_STEPS_FOR_AN_EDIT, False
+        while queue:
+            is_aside, _, node = heapq.heappop(queue)
+            if is_aside and not (mended and in_full):
+                break
+            self._replayer.steps += 1
+            if self._replayer.steps > limit:
+                self._outcome.certain = False
+                break
+            if self._changes(node):
+                for user in users[node]:
+                    if user not in queued:
+                        queued.add(user)
+                        heapq.heappush(queue, (user not in behind, user.id, user))
+            mended = mended or node is target
+        if not mended:
+            raise _Rejected
+        return self._outcome
+
+    def _changes(self, node: Node) -> bool:
+        """Works a node out again, and says whether those that use it must be too."""
+        try:
+            fact = self._fact(node)
+        except ShapeError as error:
+            self._judge_error(node, error.finding)
+            return False
+        if node is self._case.node:
+            self._judge_target(fact)
+        elif node in self._code and _is_of_no_use(node, fact):
+            raise _Rejected
+        if revalue := self._revalue_of(node):
+            fact = _revalued(fact, node.fact, revalue)
+        elif node not in self._unseen and node is not self._case.node and _is_same(fact, node.fact):
+            return False
+        self._facts[node] = fact
+        return True
+
+    def _revalue_of(self, node: Node) -> Callable[[Any], Any] | None:
+        if self._revalued and (not node.op or node.family.keeps_values or not isinstance(node.fact, Tensor)):
+            for source in node.inputs[:1] if isinstance(node.site, ast.Subscript) else node.inputs:
+                if source in self._revalued:
+                    self._revalued.setdefault(node, self._revalued[source])
+        return self._revalued.get(node)
+
+    def _judge_error(self, node: Node, finding: Finding) -> None:
+        case = self._case
+        if node is case.node:
+            is_another = finding.kind not in (case.finding.kind, Kind.SILENT_BROADCAST)
+            if not (is_another and (finding.severity, case.finding.severity) == ("warning", "error")):
+                raise _Rejected
+        elif node.verdict and (node.ran or finding.severity == "warning"):
+            return  # it was no better before
+        elif node.ran or node in case.distance:
+            raise _Rejected
+        self._outcome.later.append((node, finding))
+
+    def _judge_target(self, result: Fact) -> None:
+        case, node = self._case, self._case.node
+        now = arguments_of(node, [self._outcome.now(source) for source in node.inputs])
+        if result is UNSEEN or (isinstance(result, Layer) and result.config.get("verdict") is UNCHECKED):
+            raise _Rejected
+        if result is UNCHECKED:
+            self._outcome.certain = False
+        if case.finding.kind is Kind.SILENT_BROADCAST and not node.verdict and pairs_everything(node, now):
+            raise _Rejected
+        unedited = node not in self._code
+        if case.out_of_range and unedited and all(_holds_the_same(self._outcome.now(s), s.fact) for s in node.inputs):
+            raise _Rejected
+        # Labels that can no longer be read pass any check.
+        if case.out_of_range and _readable(now) < _readable([source.fact for source in node.inputs]):
+            raise _Rejected
+
+    def _fact(self, node: Node) -> Fact:
+        if node in self._rebinds:
+            source = self._rebinds[node]
+            return self._recomputed(source) if source in self._rebinds else self._outcome.now(source)
+        if node not in self._code:
+            return self._recomputed(node)
+        code, parts = self._code[node], self._replayer.parts_around(node)
+        if text_of(node) in code.texts.values() or node.link is not Link.EXPRESSION:
+            return with_values_of(node.fact, self._evaluate(code.tree, code, parts, node))
+        return patch(node.fact, node.predicted, self._evaluate(code.tree, code, parts, node))
+
+    def _recomputed(self, node: Node) -> Fact:
+        facts = self._facts
+        if not node.verdict and not any(source in facts for source in node.inputs):
+            return node.fact
+        predicted = node.compute([facts.get(source, source.fact) for source in node.inputs])
+        if predicted is ACCEPTED and node is not self._case.node:
+            self._outcome.accepted.append(node)
+            return node.fact
+        if predicted is not UNSEEN:
+            return patch(node.fact, node.predicted, predicted)
+        if node is self._case.node:
+            return UNSEEN
+        if node.predicted is not UNSEEN or (node.fact is not UNSEEN and not any(tensors_in(node.fact))):
+            return UNSEEN if node.predicted is not UNSEEN else self._through_unseen(node, node.fact)
+        return self._through_unseen(node, carried(node.fact, self._pairs(node)))
+
+    def _through_unseen(self, node: Node, fact: Fact) -> Fact:
+        pairs = self._pairs(node)
+        if pairs and not any(tensors_in(node.fact)):
+            self._unseen[node] = pairs
+        elif pairs and node in self._case.distance:
+            self._outcome.certain = False
+        return fact
+
+    def _pairs(self, node: Node) -> list[Pair]:
+        pairs: list[Pair] = []
+        for source in node.inputs:
+            if source in self._facts:
+                both = zip(tensors_in(source.fact), tensors_in(self._facts[source]), strict=False)
+                pairs += self._unseen.get(source) or [(before, after) for before, after in both if before != after]
+        return pairs[:8]
+
+    def _evaluate(self, site: ast.expr, code: _Code, parts: dict[str, Node], node: Node) -> Fact:
+        """New text, in which the parts of the old statement keep their facts."""
+        old = parts.get(code.texts[site])
+        if old is node:
+            return self._recomputed(node)
+        if old and old in self._code and self._case.graph.parent.get(old) is not node:  # the two change places
+            return self._recomputed(old)
+        if old or (isinstance(site, ast.Name) and (old := variable(node, site.id)) and old.fact is not UNSEEN):
+            return self._outcome.now(old)
+        if isinstance(site, ast.Name):
+            return self._replayer.names.fact(node, site.id)
+        if known := self._case.graph.lookups.get(code.texts[site]):
+            return self._outcome.now(known)
+        facts = [self._evaluate(operand, code, parts, node) for operand in semantics.operands(site)]
+        return semantics.apply(site, facts)
+
+
+def _is_of_no_use(edited: Node, fact: Fact) -> bool:
+    """Unseen, or a tuple where the code goes on with one tensor."""
+    if fact is UNSEEN:
+        return edited.fact is not UNSEEN
+    parent = edited.scope.source.parents.get(edited.site)
+    is_unpacked = isinstance(parent, ast.Assign) and isinstance(parent.targets[0], ast.Tuple)
+    return isinstance(edited.fact, Tensor) and isinstance(fact, tuple) and not is_unpacked
+
+
+def _varies_by_turn(index: Node) -> bool:
+    """Only the turns that ran are replayed, and a later one may run off the index's new axis."""
+    loops = [outer for outer in index.scope.source.ancestors(index.site) if isinstance(outer, ast.For)]
+    counters = {site.id for loop in loops for site in ast.walk(loop.target) if isinstance(site, ast.Name)}
+    return any(isinstance(site, ast.Name) and site.id in counters for site in ast.walk(index.site))
+
+
+def _holds_the_same(fact: Fact, recorded: Fact) -> bool:
+    """Axes of size 1 bring no label into range."""
+    if not isinstance(fact, Tensor) or not isinstance(recorded, Tensor):
+        return fact is recorded
+    if fact.values is None or recorded.values is None:
+        return fact is recorded
+    return np.array_equal(fact.values.squeeze(), recorded.values.squeeze())
+
+
+def _readable(facts: Sequence[Fact]) -> int:
+    return sum(tensor.values is not None and tensor.is_integer for fact in facts for tensor in tensors_in(fact))
+
+
+def _revalued(fact: Fact, recorded: Fact, revalue: Callable[[Any], Any]) -> Fact:
+    if not isinstance(fact, Tensor) or not isinstance(recorded, Tensor) or recorded.values is None:
+        return fact
+    return with_values_of(replace(recorded, values=revalue(recorded.values)), replace(fact, values=None))
+
+
+def _is_same(fact: Fact, recorded: Fact) -> bool:
+    """Equal facts may still hold different labels."""
+    if type(fact) is not type(recorded) or fact != recorded:
+        return False
+    pairs = zip(tensors_in(fact), tensors_in(recorded), strict=False)
+    return all(a.values is None or b.values is None or np.may_share_memory(a.values, b.values) for a, b in pairs)

@@ -1,0 +1,97 @@
+"""Which cells to run again after a fix, and in which order."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Collection, Sequence
+
+from tfdebug.core.bindings import assigned, built_on, imported, needed
+from tfdebug.core.sources import Source
+from tfdebug.infer.past import Run
+
+_DEFINITIONS = (ast.FunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
+
+
+def cells_to_rerun(runs: Sequence[Run], changed: Collection[Source], failing: Source | None) -> list[int]:
+    """The changed cells, those that use their results, the failing one, and those that give them a fresh start."""
+    cells = _in_order(runs, changed, failing)
+    chosen = {cell for cell in cells if cell in changed or cell is failing}
+    count = 0
+    while len(chosen) > count:
+        count = len(chosen)
+        chosen |= _users(cells, chosen - {failing} | set(changed))
+        for cell in list(chosen):
+            chosen |= _fresh_starts(runs, cell)
+    needs_running = [cell for cell in cells if cell in chosen and (cell in changed or not _only_defines(cell))]
+    return [cell.cell for cell in needs_running if cell.cell is not None]
+
+
+def _in_order(runs: Sequence[Run], changed: Collection[Source], failing: Source | None) -> list[Source]:
+    """As they first ran, which is the best sign of where they stand. An edited cell has the place of its old self."""
+    places: dict[object, Source] = {}
+    failed: dict[Source, bool] = {}
+    for run in runs:
+        places[run.source.cell_id or run.source] = run.source
+        failed[run.source] = run.failed_at is not None
+    cells = [cell for cell in places.values() if not cell.outdated and cell is not failing]
+    cells = [cell for cell in cells if cell in changed or not failed[cell]]
+    return [*_after_what_they_need(cells), *filter(None, [failing])]
+
+
+def _after_what_they_need(cells: list[Source]) -> list[Source]:
+    """A cell that was written anew comes last in the history, but belongs before those that use its variables."""
+    ordered: list[Source] = []
+    for cell in cells:
+        known: set[str] = set()
+        position = len(ordered)
+        for number, earlier in enumerate(ordered):
+            if not _only_defines(earlier) and (_needs(earlier) - known) & _makes(cell) - _needs(cell):
+                position = number
+                break
+            known |= _makes(earlier)
+        ordered.insert(position, cell)
+    return ordered
+
+
+def _users(cells: Sequence[Source], changed: Collection[Source | None]) -> set[Source]:
+    stale: set[str] = set()
+    users = set()
+    for cell in cells:
+        if cell in changed or stale & _needs(cell):
+            users.add(cell)
+            stale |= _makes(cell) | built_on(cell.tree)
+        else:
+            stale -= _makes(cell)
+    return users
+
+
+def _fresh_starts(runs: Sequence[Run], cell: Source) -> set[Source]:
+    """For each variable that a cell reads, and that it or a later one has changed: the cell that had made it."""
+    first = next((number for number, run in enumerate(runs) if _is_version_of(run.source, cell)), len(runs))
+    changed_since: set[str] = set()
+    for run in runs[first:]:
+        changed_since |= run.assigns | frozenset().union(*map(built_on, run.statements))
+    starts = set()
+    for name in changed_since & _needs(cell) - imported(cell.tree):
+        maker = next((run.source for run in reversed(runs[:first]) if name in run.assigns), None)
+        if maker and not maker.outdated and name not in imported(maker.tree):
+            starts.add(maker)
+    return starts
+
+
+def _is_version_of(source: Source, cell: Source) -> bool:
+    if source is cell or (source.cell_id is not None and source.cell_id == cell.cell_id):
+        return True
+    return source.cell_id is None and source.outdated and assigned(source.tree) == assigned(cell.tree)
+
+
+def _only_defines(cell: Source) -> bool:
+    return all(isinstance(statement, _DEFINITIONS) for statement in cell.tree.body)
+
+
+def _needs(cell: Source) -> frozenset[str]:
+    return needed(cell.tree)
+
+
+def _makes(cell: Source) -> frozenset[str]:
+    return assigned(cell.tree) - imported(cell.tree)

@@ -1,0 +1,220 @@
+"""What code can say at a place in the user's program: its variables, its imports, and its names for sizes."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import inspect
+import math
+import re
+import sys
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from types import ModuleType
+from typing import Any
+
+from tfdebug.core.bindings import assigned
+from tfdebug.core.facts import UNSEEN, Fact, Tensor
+from tfdebug.core.sources import contains
+from tfdebug.diagnose.case import Case
+from tfdebug.diagnose.repair.text import text_of, tight
+from tfdebug.infer import semantics
+from tfdebug.infer.graph import Node, maker
+from tfdebug.infer.merging import is_size
+from tfdebug.infer.sizes import Size, identity
+from tfdebug.infer.symbols import Symbol, observe
+from tfdebug.libraries import registry
+from tfdebug.libraries.spelling import OTHER_PATHS, Spelling, spelling_for
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+
+
+def words(name: str) -> list[str]:
+    """The same for `y_train`, `yTrain` and `Y_TRAIN`."""
+    return [word.lower() for word in _WORD.findall(name)]
+
+
+def variable(node: Node, name: str) -> Node | None:
+    """What a variable held when the node was evaluated."""
+    earlier = [value for value in node.scope.visible(name) if value.id < node.id]
+    statement = node.scope.source.statement(node.site)
+    # In `a, b = f(), g()`, the first value is there before the second, but is not yet called `a`.
+    if earlier and isinstance(statement, ast.Assign) and name in assigned(statement):
+        earlier = [v for v in earlier if not (v.scope is node.scope and contains(statement, v.site))] or earlier[:-1]
+    return earlier[-1] if earlier else None
+
+
+def variables(node: Node) -> list[tuple[str, Node]]:
+    """Those that hold a value there, the nearest first. A function may use its module's numbers, but not its data."""
+    scope = node.scope
+    local = [*scope.names, *(scope.enclosing.names if scope.enclosing else ())]
+    found = []
+    for name in dict.fromkeys([*local, *scope.module_names]):
+        value = variable(node, name)
+        if not value or not value.ran or name == "_" or value.scope.source.is_gone(value.site):
+            continue
+        if name in local or not scope.caller or is_size(value.fact):
+            found.append((name, value))
+    return sorted(found, key=lambda pair: (pair[0] not in local, -pair[1].id))
+
+
+class Names:
+    """Finds the code for a library's function. Where nothing imported reaches it, the edit brings an import."""
+
+    def __init__(self) -> None:
+        self.imports: dict[str, str] = {}
+        """Dotted paths, by the names that edits use without the user's having imported them."""
+        self._reached: dict[tuple[object, str], str | None] = {}
+
+    def fact(self, node: Node, name: str) -> Fact:
+        """Of a name that has no node."""
+        if name not in node.scope.globals and name in self.imports:
+            return observe(registry.resolve(self.imports[name]))
+        value = node.scope.globals.get(name, vars(builtins).get(name, UNSEEN))
+        fact = observe(value, in_full=False) if callable(value) or isinstance(value, ModuleType) else UNSEEN
+        return fact if isinstance(fact, Symbol) else UNSEEN
+
+    def spelling(self, node: Node, code: str | None = None) -> Spelling:
+        """For the node's tensor, or for other code of the same library and rank."""
+        spelling = spelling_for(node.fact.framework) or Spelling
+        return spelling(code or tight(node), node.fact.rank, self.reach_from(node))
+
+    def reach_from(self, node: Node) -> Callable[[str], str | None]:
+        def reach(path: str) -> str | None:
+            key = node.scope.root, path
+            if key not in self._reached:
+                self._reached[key] = self._reach(node, path)
+            return self._reached[key]
+
+        return reach
+
+    def reach_beside(self, node: Node, imported: str, name: str) -> str | None:
+        """The code for another name of the module that the user imported one from."""
+        for value in node.scope.visible(imported):
+            statement = value.scope.source.parents.get(value.site)
+            if isinstance(statement, ast.ImportFrom) and statement.module:
+                return self.reach_from(node)(f"{statement.module}.{name}")
+        return None
+
+    def _reach(self, node: Node, path: str) -> str | None:
+        package, _, rest = path.partition(".")
+        target = registry.resolve(path)
+        if target is None:
+            return None
+        last = path.rpartition(".")[2]
+        known = {name: value for name, value in node.scope.globals.items() if _was_imported(node, name, value)}
+        for name, value in known.items():
+            if value is target:
+                return name
+        for name, value in known.items():
+            if isinstance(value, ModuleType) and vars(value).get(last) is target:
+                return f"{name}.{last}"
+        for way in (path, f"{OTHER_PATHS.get(package, package)}.{rest}"):
+            for name, value in sorted(known.items(), key=lambda pair: -len(_module_name(pair[1]))):
+                if way.startswith(f"{_module_name(value)}."):
+                    return name + way.removeprefix(_module_name(value))
+        if last in node.scope.globals or node.scope.visible(last) or path.rpartition(".")[0] not in sys.modules:
+            return None
+        self.imports[last] = path
+        return last
+
+
+def _module_name(value: object) -> str:
+    return str(vars(value).get("__name__")) if isinstance(value, ModuleType) else ""
+
+
+def _was_imported(node: Node, name: str, value: object) -> bool:
+    if name.startswith("_") or not (issubclass(type(value), ModuleType) or callable(value)):
+        return False
+    values = node.scope.visible(name)
+    return not values or (values[0].id < node.id and isinstance(values[0].site, ast.alias))
+
+
+def spellings_of(case: Case, node: Node, wanted: int) -> Iterator[tuple[str, str]]:
+    """Ways to write a size there, each with what kind of way it is. Those that stay right as the data changes lead."""
+    known = _sized(case, node)
+    equal = [(code, size) for code, size in known if size == wanted]
+    related = [code for code, size in equal if case.graph.axes.are_one(size, wanted)]
+    for code in related[:3]:
+        yield code, "related"
+    beside = {site.id for site in ast.walk(node.scope.source.statement(node.site)) if isinstance(site, ast.Name)}
+    for code, _ in equal if wanted > 1 and not isinstance(wanted, Size) else ():
+        if ".shape[" in code and code.partition(".")[0] in beside:
+            yield code, "related"
+    own = node.fact
+    can_scale = not isinstance(node.site, ast.Constant) and is_size(own) and 0 < own < wanted
+    if can_scale and wanted % own == 0 and wanted // own <= 4:
+        yield f"{wanted // own} * {tight(node)}", "scaled"
+    terms = wanted.parents if isinstance(wanted, Size) else []
+    if 1 < len(terms) <= 4 and min(terms) > 0:
+        named = [*known, (tight(node), own)] if can_scale else known
+        spelt = [next((code for code, size in named if size is term), str(term)) for term in terms]
+        if math.prod(terms) == wanted:
+            yield " * ".join(spelt), "related"
+        elif sum(terms) == wanted:
+            yield (f"{len(terms)} * {spelt[0]}" if len(set(spelt)) == 1 else " + ".join(spelt)), "related"
+    if can_scale and wanted == own + 1:
+        yield f"{text_of(node)} + 1", "scaled"
+    # Many things happen to be 1 or 2, so only a function's own variables are taken to mean those.
+    numbers = [code for code, _ in equal if code[-1] not in "])" and (wanted > 2 or code in node.scope.names)]
+    for code in [code for code in numbers if code not in related and not isinstance(node.site, ast.Constant)][:2]:
+        yield code, "equal"
+    yield str(int(wanted)), "literal"
+
+
+def spelling_of(case: Case, node: Node, wanted: int) -> str:
+    """The best way to write a size that is no rewriting of the node."""
+    return next(code for code, way in spellings_of(case, node, wanted) if way in ("related", "literal"))
+
+
+def _sized(case: Case, node: Node) -> list[tuple[str, int]]:
+    """Code for each size that is at hand: numbers first, then the sizes of tensors, led by those that the op uses."""
+    if node not in case.sizes_at:
+        known = variables(node)
+        found = [(name, value.fact) for name, value in known if is_size(value.fact)]
+        found += [(text, read.fact) for text, read in case.graph.lookups.items() if _is_at_hand(node, read)]
+        for name, value in sorted(known, key=lambda pair: pair[1] not in case.distance):
+            if isinstance(value.fact, Tensor):
+                found += [(f"{name}.shape[{axis}]", size) for axis, size in enumerate(value.fact.shape) if size]
+            elif isinstance(value.fact, list | dict) and len(value.fact) > 1:
+                found.append((f"len({name})", len(value.fact)))
+        case.sizes_at[node] = [(code, size) for code, size in found if code != text_of(node)]
+    return case.sizes_at[node]
+
+
+def _is_at_hand(node: Node, lookup: Node) -> bool:
+    """Whether `config.width` or `settings["steps"]` would give there what it gave elsewhere."""
+    owner = lookup.operands[0]
+    here = variable(node, text_of(owner))
+    return here is not None and (maker(here) is maker(owner) or 0 != identity(here.fact) == identity(owner.fact))
+
+
+def parameter_names(call: Node) -> list[str]:
+    return parameters_of(call.operands[0].fact) if call.call else []
+
+
+def parameters_of(callee: Fact) -> list[str]:
+    """The parameters that a call's own arguments go to, as far as a table row or a layer's class names them."""
+    if row := semantics.callee_op(callee):
+        return _parameters(row.op.rule)[len(row.brought) :]
+    cls = callee.target() if isinstance(callee, Symbol) else None
+    is_a_layer = isinstance(cls, type) and cls in registry.index().layers
+    return list(semantics.constructor_signature(cls).parameters) if is_a_layer else []
+
+
+@lru_cache(maxsize=1024)
+def _parameters(rule: Any) -> list[str]:
+    parameters = inspect.signature(rule).parameters.values()
+    return [f"*{p.name}" if p.kind in (p.VAR_POSITIONAL, p.VAR_KEYWORD) else p.name for p in parameters]
+
+
+def named_arguments(call: Node) -> dict[str, Node]:
+    if not call.call:
+        return {}
+    found = {}
+    for name, written, node in zip(parameter_names(call), call.call.args, call.operands[1:], strict=False):
+        if name.startswith("*") or isinstance(written, ast.Starred):
+            break
+        found[name] = node
+    keywords = zip(call.call.keywords, call.operands[1 + len(call.call.args) :], strict=False)
+    return found | {keyword.arg: node for keyword, node in keywords if keyword.arg}

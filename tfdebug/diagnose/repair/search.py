@@ -1,0 +1,137 @@
+"""Tries the edits, keeps those that a replay bears out, and says how likely each is to be what the author meant."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from tfdebug.core.errors import ShapeError
+from tfdebug.diagnose.case import Case
+from tfdebug.diagnose.repair.cost import probabilities
+from tfdebug.diagnose.repair.edits import edits_for
+from tfdebug.diagnose.repair.features import Features, features, features_before_replay
+from tfdebug.diagnose.repair.replay import Outcome, Replayer
+from tfdebug.diagnose.repair.scope import Names
+from tfdebug.diagnose.repair.text import Edit
+from tfdebug.diagnose.walks import ancestors
+from tfdebug.infer.evaluator import named
+from tfdebug.infer.graph import Node, maker
+
+MOST_STEPS = 5_000
+"""Nodes worked out in finding the edits that mend the op, and as many again in following those through the rest.
+
+Being a count, it gives the same card on any machine.
+"""
+MOST_STEPS_FOR_A_SECOND_EDIT = 500
+MOST_FIRST_EDITS = 2
+"""Of those that mend the op but fail later, so many are given a second edit."""
+WORTH_A_SECOND_EDIT = 0.02
+
+
+@dataclass(eq=False)
+class Repair:
+    edits: Sequence[Edit]
+    outcome: Outcome
+    features: Features
+    probability: float = 0.0
+
+    @property
+    def checked(self) -> bool:
+        return self.outcome.certain and not self.outcome.later
+
+
+def search(case: Case, names: Names, given: Sequence[Edit] = ()) -> list[Repair]:
+    """The likeliest first. `given` are edits that each repair comes on top of."""
+    repairs = _ranked(_survivors(case, names, given))
+    unfinished = [repair for repair in repairs if repair.outcome.later]
+    for repair in unfinished[:MOST_FIRST_EDITS]:
+        if repair.probability > WORTH_A_SECOND_EDIT and (both := _second_edit(case, names, given, repair)):
+            repairs[repairs.index(repair)] = both
+    return _ranked(repairs)
+
+
+def _survivors(case: Case, names: Names, given: Sequence[Edit], kind: str | None = None) -> list[Repair]:
+    most_steps = MOST_STEPS_FOR_A_SECOND_EDIT if kind else MOST_STEPS
+    replayer = Replayer(case, names)
+    mending: list[Edit] = []
+    for edit in edits_for(case, names):
+        if kind in (None, edit.kind) and replayer.replay([*given, edit], in_full=False):
+            mending.append(edit)
+        if replayer.steps > most_steps:
+            break
+    replayer.steps = 0
+    ways: dict[object, Repair] = {}
+    for edit in _most_promising(case, mending):
+        known = ways.get(edit.group or edit)
+        if replayer.steps > most_steps or (known and not known.outcome.later):
+            continue
+        outcome = replayer.replay([*given, edit])
+        if not outcome or (known and outcome.later):
+            continue
+        if known or _way(edit, outcome) not in ways:
+            ways[_way(edit, outcome)] = Repair([edit], outcome, features(case, edit, outcome))
+    return _without_needless_scaling(list(ways.values()))
+
+
+def _without_needless_scaling(repairs: list[Repair]) -> list[Repair]:
+    """`3 * channels` is no fix where `channels` can simply be set to 3."""
+    settable = {repair.edits[0].node.site for repair in repairs if repair.checked}
+    return [r for r in repairs if "size scaled" not in r.features or maker(r.edits[0].node).site not in settable]
+
+
+def _way(edit: Edit, outcome: Outcome) -> object:
+    """Siblings that give one shape, as `vstack` and `concatenate` may, are two names for one thing."""
+    if edit.kind in ("other join", "product"):
+        return edit.node.site, edit.kind, getattr(outcome.now(edit.node), "shape", edit)
+    return edit.group or edit
+
+
+def _most_promising(case: Case, edits: list[Edit]) -> list[Edit]:
+    """The ways to write one thing stay together, and in their order."""
+    chances = probabilities("edits", [features_before_replay(case, edit) for edit in edits])
+    best: dict[object, float] = {}
+    for edit, chance in zip(edits, chances, strict=True):
+        best.setdefault(edit.group or edit, chance)
+    return sorted(edits, key=lambda edit: -best[edit.group or edit])
+
+
+def _ranked(repairs: list[Repair]) -> list[Repair]:
+    for repair, probability in zip(repairs, probabilities("edits", [r.features for r in repairs]), strict=True):
+        repair.probability = probability
+    return sorted(repairs, key=lambda repair: -repair.probability)
+
+
+def _second_edit(case: Case, names: Names, given: Sequence[Edit], first: Repair) -> Repair | None:
+    """The same slip is often made twice, as in the training data and the test data, or in a mean and a spread."""
+    node, finding = first.outcome.later[0]
+    with _as_if_made(first.outcome, node):
+        try:
+            node.compute([named(source) for source in node.inputs])
+        except ShapeError as error:
+            finding = error.finding
+        options = _survivors(Case(case.graph, finding, node), names, (), first.edits[0].kind)
+    taken = {change.node.site for change in first.edits[0].changes}
+    for option in _ranked(options):
+        edits = [*first.edits, *option.edits]
+        if taken.isdisjoint(change.node.site for change in option.edits[0].changes):
+            outcome = Replayer(case, names).replay([*given, *edits])
+            if outcome and not outcome.later:
+                return Repair(edits, outcome, features(case, edits[0], outcome) | {"second edit": 1.0})
+    return None
+
+
+@contextlib.contextmanager
+def _as_if_made(outcome: Outcome, reached: Node) -> Iterator[None]:
+    """The graph as it would be if the edited code had run as far as a node."""
+    nodes = [*outcome.facts, *ancestors(reached)]
+    recorded = {node: (node.fact, node.predicted, node.verdict, node.ran) for node in nodes}
+    for node in nodes:
+        node.ran = node.ran or node.id <= reached.id
+        if node in outcome.facts:
+            node.fact, node.predicted, node.verdict = outcome.facts[node], outcome.facts[node], None
+    try:
+        yield
+    finally:
+        for node, state in recorded.items():
+            node.fact, node.predicted, node.verdict, node.ran = state

@@ -1,0 +1,124 @@
+"""An edit replaces the text of an expression or two, and leaves the user's comments and layout as they are."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from tfdebug.core.sources import Position, end, start
+from tfdebug.infer.graph import Node
+
+_BINDS_TIGHTLY = (ast.Name, ast.Attribute, ast.Call, ast.Subscript, ast.List, ast.ListComp, ast.Constant)
+
+
+class Change(NamedTuple):
+    node: Node
+    text: str
+    meaning: str | None = None
+    """An expression with the same effect, where the text is not one. Empty where the edit's `rebinds` say all."""
+
+
+@dataclass(eq=False)
+class Edit:
+    kind: str
+    """What sort of slip it undoes. Each kind has its own weight in the cost."""
+    title: str
+    """What to do. It follows "On line 7, "."""
+    changes: Sequence[Change] = ()
+    traits: dict[str, float] = field(default_factory=dict)
+    """What else is known of it before a replay, as features of the cost."""
+    rebinds: Mapping[Node, Node] = field(default_factory=dict)
+    """Reads of a variable that would get another node's value."""
+    revalue: Callable[[Any], Any] | None = None
+    """What it does to the numbers in its tensor, where no rule follows that."""
+    group: object = None
+    """Edits of one group are ways to write one thing, and the first that works stands for them."""
+    at: Node | None = None
+    """Where it is, if that is not where its first change starts."""
+
+    @property
+    def node(self) -> Node:
+        return self.at or self.changes[0].node
+
+
+def is_value(node: Node) -> bool:
+    """Whether it is an expression that is read, and so can be replaced by another."""
+    return isinstance(node.site, ast.expr) and not isinstance(getattr(node.site, "ctx", None), ast.Store)
+
+
+def text_of(node: Node) -> str:
+    return node.scope.source.segment(node.site)
+
+
+def tight(node: Node) -> str:
+    """Its text, in brackets if a dot or an operator could not follow it."""
+    text = text_of(node)
+    return text if isinstance(node.site, _BINDS_TIGHTLY) or is_bracketed(node) else f"({text})"
+
+
+def is_bracketed(node: Node) -> bool:
+    return isinstance(node.site, ast.Tuple | ast.GeneratorExp) and text_of(node).startswith("(")
+
+
+def in_place_of(node: Node, code: str) -> str:
+    """Code with an operator in it, in brackets where what is around the node would take it apart."""
+    parent = node.scope.source.parents.get(node.site)
+    is_owner = isinstance(parent, ast.Attribute | ast.Subscript) and parent.value is node.site
+    needs_brackets = is_owner or isinstance(parent, ast.BinOp | ast.UnaryOp | ast.Starred)
+    return f"({code})" if needs_brackets and isinstance(node.site, _BINDS_TIGHTLY) else code
+
+
+def moved(part: Node, into: Node) -> str:
+    """One expression's text, fit to stand in another's place."""
+    return text_of(part) if isinstance(part.site, _BINDS_TIGHTLY) else in_place_of(into, text_of(part))
+
+
+def rewritten(node: Node, parts: Mapping[ast.AST, str]) -> str:
+    """The node's text, with some of its sub-expressions replaced."""
+    return spliced(text_of(node).split("\n"), parts, start(node.site))
+
+
+def spliced(lines: Sequence[str], parts: Mapping[ast.AST, str], origin: Position = (1, 0)) -> str:
+    data = "\n".join(lines).encode()
+
+    def offset(position: Position) -> int:
+        row = position[0] - origin[0]
+        return sum(len(line.encode()) + 1 for line in lines[:row]) + position[1] - (0 if row else origin[1])
+
+    for site in sorted(parts, key=start, reverse=True):
+        data = data[: offset(start(site))] + parts[site].encode() + data[offset(end(site)) :]
+    return data.decode()
+
+
+def with_argument(call: Node, argument: str) -> str:
+    """A call with one more argument at its end."""
+    text = text_of(call)
+    inside = text[:-1].rstrip()
+    if inside.endswith("("):
+        return f"{inside}{argument})"
+    assert isinstance(call.site, ast.Call)
+    if "#" in inside.rpartition("\n")[2]:
+        last = max([*call.site.args, *call.site.keywords], key=end)
+        return rewritten(call, {last: f"{call.scope.source.segment(last)}, {argument}"})
+    return f"{inside.removesuffix(',')}, {argument}{',' * inside.endswith(',')}{text[len(inside) :]}"
+
+
+def without_item(container: Node, item: ast.AST) -> str:
+    """A list or a call without one of its items, and without the line that it had to itself."""
+    text = rewritten(container, {item: "\0"})
+    for pattern in (r"\n[ \t]*\0,?[ \t]*(?=\n)", r",\s*\0"):
+        if re.search(pattern, text):
+            return re.sub(pattern, "", text)
+    return re.sub(r"\0,?\s*", "", text)
+
+
+def separator_before(node: Node, *, in_a_list: bool) -> str:
+    """What goes between a new item or statement and this one: a new line if this one starts its own."""
+    line, column = start(node.site)
+    before = node.scope.source.lines[line - 1].encode()[:column].decode()
+    if before.strip():
+        return ", " if in_a_list else "; "
+    return f"{',' * in_a_list}\n{before}"

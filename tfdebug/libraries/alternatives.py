@@ -1,0 +1,67 @@
+"""What else an author may have meant: the options that decide a shape, and the ops that get mixed up."""
+
+from __future__ import annotations
+
+AXIS_PARAMETERS = frozenset(
+    {"axis", "dim", "dims", "start_dim", "in_axes", "out_axes", "dim0", "dim1", "axis1", "axis2"}
+)
+
+KEEPS_THE_AXIS = ("keepdims", "keepdim")
+
+SWITCHES = frozenset({
+    *KEEPS_THE_AXIS, "batch_first", "return_sequences", "bidirectional", "from_logits", "ceil_mode", "transpose_a",
+    "transpose_b", "rowvar", "full_matrices", "return_state",
+})  # fmt: skip
+
+CHOICES = {
+    "padding": ('"same"', "1", "2", '"valid"', "0"),
+    "output_padding": ("1",),
+    "stride": ("1", "2"),
+    "strides": ("1", "2"),
+    "activation": ('"softmax"', '"sigmoid"', "None"),
+    "batch_dims": ("0", "1"),
+}
+"""The usual values of an option, as code."""
+
+ADDS_A_LAYER = "add"
+"""The method by which a model is built up, one layer at a time."""
+
+_SIBLINGS = """
+    cat concatenate concat stack vstack hstack column_stack
+    matmul dot mm bmm multiply mul outer
+    add multiply concatenate
+    Add Concatenate
+    softmax log_softmax sigmoid
+    Softmax LogSoftmax Sigmoid
+    max argmax maximum
+    min argmin minimum
+    squeeze unsqueeze
+    squeeze flatten ravel
+    atleast_1d atleast_2d
+    transpose permute
+    transpose swapaxes
+    repeat tile
+    repeat repeat_interleave expand
+    gather gather_nd
+    take take_along_axis
+    Conv1d Conv2d Conv3d
+    Conv1D Conv2D Conv3D
+    BatchNorm1d BatchNorm2d BatchNorm3d LayerNorm
+    MaxPool1d MaxPool2d
+    MaxPooling1D MaxPooling2D
+    GlobalAveragePooling1D GlobalAveragePooling2D
+    predict predict_proba
+    transform fit_transform
+    CrossEntropyLoss NLLLoss BCELoss BCEWithLogitsLoss
+    cross_entropy nll_loss binary_cross_entropy binary_cross_entropy_with_logits
+    sparse_categorical_crossentropy categorical_crossentropy binary_crossentropy
+    SparseCategoricalCrossentropy CategoricalCrossentropy BinaryCrossentropy
+    sparse_softmax_cross_entropy_with_logits softmax_cross_entropy_with_logits sigmoid_cross_entropy_with_logits
+    softmax_cross_entropy softmax_cross_entropy_with_integer_labels
+"""
+_GROUPS = [line.split() for line in _SIBLINGS.strip().splitlines()]
+
+
+def siblings(name: str) -> list[str]:
+    """Whether a library has one of them is found out when the edit is replayed."""
+    return list(dict.fromkeys(other for group in _GROUPS if name in group for other in group if other != name))

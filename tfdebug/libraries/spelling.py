@@ -1,0 +1,210 @@
+"""How each library's users write an edit. Each method gives code, or `None` where the library has no plain way."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """NumPy's way, which CuPy, Dask and JAX share."""
+
+    x: str
+    """The tensor's code, in brackets if a dot could not follow it."""
+    rank: int
+    reach: Callable[[str], str | None]
+    """The code that reaches a dotted path, from where the edit is."""
+
+    @property
+    def bare(self) -> str:
+        """The tensor's code, for a place where it needs no brackets."""
+        return self.x[1:-1] if self.x.startswith("(") and _closes_at_the_end(self.x) else self.x
+
+    def call(self, path: str, *more: object) -> str | None:
+        function = self.reach(path)
+        return function and f"{function}({_listed([self.bare, *more])})"
+
+    def reordered(self, order: Sequence[int]) -> str | None:
+        return f"{self.x}.T" if self.rank == 2 else f"{self.x}.transpose({_listed(order)})"
+
+    def with_axis(self, axis: int) -> str | None:
+        if axis == self.rank > 1:
+            return f"{self.x}[..., None]"
+        return f"{self.x}[{':, ' * axis}None]"
+
+    def with_last_axes(self, count: int) -> str | None:
+        return f"{self.x}[{':' if self.rank == 1 else '...'}{', None' * count}]"
+
+    def without_axis(self, axis: int | None) -> str | None:
+        return f"{self.x}.squeeze({'' if axis is None else axis})"
+
+    def indexed(self, axis: int, position: int) -> str | None:
+        return f"{self.x}[{':, ' * axis}{position}]"
+
+    def reshaped(self, sizes: Sequence[object]) -> str | None:
+        return f"{self.x}.reshape({_listed(sizes)})"
+
+    def flat(self) -> str | None:
+        return f"{self.x}.ravel()"
+
+    def flat_samples(self) -> str | None:
+        return self.reshaped([f"len({self.x})", -1]) if self.x.isidentifier() else None
+
+    def averaged(self, axis: int) -> str | None:
+        return f"{self.x}.mean(axis={axis})"
+
+    def class_ids(self, axis: int) -> str | None:
+        return f"{self.x}.argmax(axis={axis})"
+
+    def one_hot(self, classes: str) -> str | None:
+        eye = self.reach("numpy.eye")
+        return eye and f"{eye}({classes})[{self.bare}]"
+
+    def cast(self, dtype: str) -> str | None:
+        return f'{self.x}.astype("{dtype}")'
+
+    def beside(self, other: str) -> str | None:
+        """On the device of another tensor."""
+        return None
+
+    def no_rows(self, sizes: Sequence[object]) -> str | None:
+        empty = self.reach("numpy.empty")
+        return empty and f"{empty}(({_listed([0, *sizes])}))"
+
+
+def _listed(items: Sequence[object]) -> str:
+    return ", ".join(map(str, items))
+
+
+def _closes_at_the_end(code: str) -> bool:
+    depth = 0
+    for character in code[:-1]:
+        depth += (character == "(") - (character == ")")
+        if not depth:
+            return False
+    return True
+
+
+class JaxSpelling(Spelling):
+    def one_hot(self, classes: str) -> str | None:
+        return self.call("jax.nn.one_hot", classes)
+
+    def no_rows(self, sizes: Sequence[object]) -> str | None:
+        empty = self.reach("jax.numpy.empty")
+        return empty and f"{empty}(({_listed([0, *sizes])}))"
+
+
+class PandasSpelling(Spelling):
+    def _as_array(self) -> Spelling:
+        return Spelling(f"{self.x}.values", self.rank, self.reach)
+
+    def with_axis(self, axis: int) -> str | None:
+        return self._as_array().with_axis(axis)
+
+    def without_axis(self, axis: int | None) -> str | None:
+        return self._as_array().without_axis(axis)
+
+    def flat(self) -> str | None:
+        return self._as_array().flat()
+
+    def class_ids(self, axis: int) -> str | None:
+        return self._as_array().class_ids(axis)
+
+
+class TorchSpelling(Spelling):
+    def reordered(self, order: Sequence[int]) -> str | None:
+        moved = [axis for axis, source in enumerate(order) if axis != source]
+        if self.rank == 2:
+            return f"{self.x}.T"
+        return f"{self.x}.transpose({_listed(moved)})" if len(moved) == 2 else f"{self.x}.permute({_listed(order)})"
+
+    def with_axis(self, axis: int) -> str | None:
+        return f"{self.x}.unsqueeze({-1 if axis == self.rank > 1 else axis})"
+
+    def flat(self) -> str | None:
+        return f"{self.x}.flatten()"
+
+    def flat_samples(self) -> str | None:
+        return f"{self.x}.flatten(1)"
+
+    def averaged(self, axis: int) -> str | None:
+        return f"{self.x}.mean(dim={axis})"
+
+    def class_ids(self, axis: int) -> str | None:
+        return f"{self.x}.argmax(dim={axis})"
+
+    def one_hot(self, classes: str) -> str | None:
+        rows = self.call("torch.nn.functional.one_hot", classes)
+        return rows and f"{rows}.float()"
+
+    def cast(self, dtype: str) -> str | None:
+        methods = {"float32": "float", "float64": "double", "float16": "half", "int64": "long", "int32": "int"}
+        return f"{self.x}.{methods.get(dtype, dtype)}()"
+
+    def beside(self, other: str) -> str | None:
+        return f"{self.x}.to({other}.device)"
+
+    def no_rows(self, sizes: Sequence[object]) -> str | None:
+        empty = self.reach("torch.empty")
+        return empty and f"{empty}({_listed([0, *sizes])})"
+
+
+class TensorFlowSpelling(Spelling):
+    def reordered(self, order: Sequence[int]) -> str | None:
+        return self.call("tensorflow.transpose", *([] if self.rank == 2 else [list(order)]))
+
+    def without_axis(self, axis: int | None) -> str | None:
+        return self.call("tensorflow.squeeze", *([] if axis is None else [f"axis={axis}"]))
+
+    def reshaped(self, sizes: Sequence[object]) -> str | None:
+        return self.call("tensorflow.reshape", f"[{_listed(sizes)}]")
+
+    def flat(self) -> str | None:
+        return self.reshaped([-1])
+
+    def flat_samples(self) -> str | None:
+        return None
+
+    def averaged(self, axis: int) -> str | None:
+        return self.call("tensorflow.reduce_mean", f"axis={axis}")
+
+    def class_ids(self, axis: int) -> str | None:
+        return self.call("tensorflow.argmax", f"axis={axis}")
+
+    def one_hot(self, classes: str) -> str | None:
+        return self.call("tensorflow.one_hot", classes)
+
+    def cast(self, dtype: str) -> str | None:
+        name = self.reach(f"tensorflow.{dtype}")
+        return name and self.call("tensorflow.cast", name)
+
+    def no_rows(self, sizes: Sequence[object]) -> str | None:
+        zeros = self.reach("tensorflow.zeros")
+        return zeros and f"{zeros}([{_listed([0, *sizes])}])"
+
+
+MISSING_LAYERS = {
+    "keras": ("keras.layers.Flatten", "keras.layers.GlobalAveragePooling2D", "keras.layers.GlobalAveragePooling1D"),
+    "torch": ("torch.nn.Flatten",),
+}
+"""The layers without settings that a model may lack, the likeliest first."""
+
+OTHER_PATHS = {"keras": "tensorflow.keras"}
+"""Another way to a package."""
+
+_SPELLINGS: dict[str, type[Spelling] | None] = {
+    "jax": JaxSpelling,
+    "pandas": PandasSpelling,
+    "torch": TorchSpelling,
+    "tensorflow": TensorFlowSpelling,
+    "keras": None,
+    "python": None,
+    "scipy": None,
+    "PIL": None,
+}
+
+
+def spelling_for(framework: str) -> type[Spelling] | None:
+    """`None` where tensors are not changed by plain ops. A symbolic one, for one, goes through a layer."""
+    return _SPELLINGS.get(framework, Spelling)

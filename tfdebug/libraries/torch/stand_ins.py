@@ -1,0 +1,56 @@
+"""Stand-ins for what runs the user's own modules and datasets. `libraries/stand_ins.py` says how they are read."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from tfdebug.core.facts import UNSEEN, Fact, Layer, Opaque, Tensor
+from tfdebug.libraries import registry
+from tfdebug.libraries.stand_ins import on_facts
+from tfdebug.libraries.torch.data import LOADER, SUBSET
+
+_DTYPE_OF_NUMBER = {bool: "bool", float: "float64"}
+
+
+@on_facts
+def collated(sample: Fact, size: Fact) -> Fact:
+    if isinstance(sample, tuple | list):
+        return [collated(part, size) for part in sample]
+    if isinstance(sample, dict):
+        return {key: collated(part, size) for key, part in sample.items()}
+    if isinstance(sample, int | float):
+        sample = Tensor((), _DTYPE_OF_NUMBER.get(type(sample), "int64"))
+    if not isinstance(sample, Tensor) or not isinstance(size, int):
+        return UNSEEN
+    return Tensor((size, *sample.shape), sample.dtype, "torch", sample.device or "cpu")
+
+
+def sequential(self: Any, input: Any) -> Any:
+    for layer in self.args:
+        input = layer(input)
+    return input
+
+
+def batch_of_samples(self: Any) -> Any:
+    return collated(self.dataset[0], self.batch_size)
+
+
+def sample_of_subset(self: Any, index: Any) -> Any:
+    return self.dataset[0]
+
+
+def for_layer(layer: Layer, method: str) -> Any:
+    if (layer.kind, method) == ("torch.nn.Sequential", "__call__") and not _has_rules(layer):
+        return sequential
+    if (layer.kind, method) == (LOADER, "__iter__") and not layer.config.get("collate_fn"):
+        return (
+            batch_of_samples if registry.rows("torch", "layer_methods")[method].apply([layer], {}) is UNSEEN else None
+        )
+    return sample_of_subset if (layer.kind, method) == (SUBSET, "__getitem__") else None
+
+
+def _has_rules(layer: Fact) -> bool:
+    if not isinstance(layer, Layer) or layer.kind not in registry.rows("torch", "layers"):
+        return False
+    children = layer.config.get("args", ())
+    return isinstance(children, Opaque) or all(map(_has_rules, children))
