@@ -73,7 +73,7 @@ def test_the_op_suite_passes_with_the_kernels_under_addresssanitizer():
 @linux_only
 def test_the_emulation_catches_a_kernel_that_goes_one_word_too_far():
     code = """if True:
-        import sys, tfdebug, tests.ops.emulated_cupy
+        import sys, tfdebug.ops.launches, tests.ops.emulated_cupy
         sys.modules["cupy"] = tests.ops.emulated_cupy
         count = tfdebug.ops.launches._count
         tfdebug.ops.launches._count = lambda axes: count(axes) + 1

@@ -14,7 +14,8 @@ from tfdebug.ops import threads
 
 def run_python(code):
     """In a fresh process, where four threads are used whatever the machine has."""
-    prelude = "import numpy as np, os, tfdebug\ntfdebug.ops.threads.available = lambda: 4\nbig = np.ones(1 << 21)\n"
+    prelude = "import numpy as np, os, tfdebug.ops.threads\n"
+    prelude += "tfdebug.ops.threads.available = lambda: 4\nbig = np.ones(1 << 21)\n"
     command = [sys.executable, "-W", "ignore", "-c", prelude + textwrap.dedent(code)]
     run = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True, timeout=120)
     assert run.returncode == 0, run.stderr

@@ -170,12 +170,13 @@ def test_the_first_batch_of_a_loader(dataset):
     assert agree(row, lambda: next(iter(loader)), receiver=loader).accepted
 
 
-def test_a_loader_that_runs_the_users_code_is_opaque():
+def test_the_batches_of_a_loader_that_runs_the_users_code_are_unknown():
     class Untouchable(Dataset):
         def __len__(self):
             return 3
 
-    assert isinstance(read(DataLoader(Untouchable())), Opaque)
+    first_batch = registry.rows("torch", "layer_methods")["__iter__"]
+    assert isinstance(first_batch.apply([read(DataLoader(Untouchable()))], {}), Opaque)
     assert isinstance(read(DataLoader(torch.ones(3, 2), collate_fn=list)), Opaque)
 
 
