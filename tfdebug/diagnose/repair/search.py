@@ -14,7 +14,7 @@ from tfdebug.diagnose.repair.effects import effect_of, is_beside_the_point
 from tfdebug.diagnose.repair.features import Features, features, features_before_replay
 from tfdebug.diagnose.repair.replay import Outcome, Replayer
 from tfdebug.diagnose.repair.scope import Names
-from tfdebug.diagnose.repair.text import Edit, text_of
+from tfdebug.diagnose.repair.text import Edit, overlap, text_of
 from tfdebug.diagnose.walks import ancestors
 from tfdebug.infer.evaluator import named
 from tfdebug.infer.graph import Node
@@ -123,10 +123,9 @@ def _second_edit(case: Case, names: Names, given: Sequence[Edit], first: Repair)
         except ShapeError as error:
             finding = error.finding
         options = _survivors(Case(case.graph, finding, node), names, (), first.edits[0].kind)
-    taken = {change.node.site for change in first.edits[0].changes}
     for option in _ranked(options):
         edits = [*first.edits, *option.edits]
-        if taken.isdisjoint(change.node.site for change in option.edits[0].changes):
+        if not overlap(first.edits[0], option.edits[0]):
             outcome = Replayer(case, names).replay([*given, *edits])
             if outcome and not outcome.later:
                 known = features(case, edits[0], outcome)

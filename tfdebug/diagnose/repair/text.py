@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import itertools
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -52,6 +53,15 @@ class Edit:
     @property
     def node(self) -> Node:
         return self.at or self.changes[0].node
+
+
+def overlap(first: Edit, second: Edit) -> bool:
+    """Whether both rewrite some of the same text, and so cannot be made together."""
+    for one, other in itertools.product(first.changes, second.changes):
+        a, b = one.node.site, other.node.site
+        if one.node.scope.source is other.node.scope.source and start(a) < end(b) and start(b) < end(a):
+            return True
+    return False
 
 
 def is_value(node: Node) -> bool:
