@@ -15,8 +15,9 @@ from benchmarks.mutation.notebooks import PROGRAMS, WRITTEN, Place, edited_place
 from benchmarks.mutation.running import Json, Mode, play
 from benchmarks.mutation.scoring import assigned_on_changed_lines
 from tfdebug.diagnose import explanation
-from tfdebug.diagnose.origins import suspects
+from tfdebug.diagnose.origins import rank_origins, suspects
 from tfdebug.diagnose.repair.fixes import to_fix
+from tfdebug.diagnose.repair.scope import Names
 
 CASES = Path(__file__).parents[2] / "tests" / "cases"
 SAMPLES = (
@@ -88,14 +89,14 @@ def slips() -> Iterator[Slip]:
 def example_of(slip: Slip) -> Json | None:
     """`None` for a slip that gets no card."""
     found: list[Json] = []
-    search = explanation.search
+    names = Names()
 
-    def watched(case: Any, names: Any, given: Any) -> Any:
-        repairs = search(case, names, given)
-        found.append(_describe(slip, case, names, repairs))
-        return repairs
+    def watched(case: Any, repairs: Any, first: Any) -> Any:
+        if repairs or not first:  # otherwise the card knows the cause, and nothing is ranked
+            found.append(_describe(slip, case, names, repairs))
+        return rank_origins(case, repairs, first)
 
-    with mock.patch.object(explanation, "search", watched):
+    with mock.patch.multiple(explanation, rank_origins=watched, Names=lambda: names):
         run = play([*slip.cells, "raise SystemExit"], slip.mode, lambda shell, error: found)
     if run.faults:
         print(f"{slip.id}: {run.faults[0]}", flush=True)

@@ -47,6 +47,13 @@ def taker_of(parents: Mapping[Node, Node], node: Node) -> Node | None:
     return parent if parent and (parent.op or parent.call) else None
 
 
+def outermost(parents: Mapping[Node, Node], node: Node) -> Node:
+    """The whole expression that a node is a part of."""
+    while node in parents:
+        node = parents[node]
+    return node
+
+
 def callee_name(node: Node) -> str:
     """The op as the user called it."""
     if node.call:

@@ -84,5 +84,15 @@ def _class_attribute(source: Source, class_name: str, name: str) -> ast.expr | N
     for cls in source.tree.body:
         for statement in cls.body if isinstance(cls, ast.ClassDef) and cls.name == class_name else ():
             if isinstance(statement, ast.Assign | ast.AnnAssign) and name in assigned(statement):
-                return statement.value
+                return _value_for(name, statement)
     return None
+
+
+def _value_for(name: str, statement: ast.Assign | ast.AnnAssign) -> ast.expr | None:
+    match statement:
+        case ast.Assign([ast.Tuple(targets)], ast.Tuple(values)):
+            pairs = zip(targets, values, strict=False)
+            return next((value for target, value in pairs if getattr(target, "id", None) == name), None)
+        case ast.Assign([ast.Tuple()]):
+            return None
+    return statement.value

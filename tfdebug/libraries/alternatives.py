@@ -33,6 +33,7 @@ CHOICES = {
     "mode": ('"same"', '"valid"'),
     "color_mode": ('"grayscale"', '"rgb"'),
     "label_mode": ('"int"', '"categorical"', '"binary"'),
+    "reduction": ('"mean"',),
     "indexing": ('"ij"', '"xy"'),
 }
 """The usual values of an option, as code."""
@@ -67,6 +68,16 @@ _SIBLINGS = """
     Add Concatenate
     softmax log_softmax sigmoid
     Softmax LogSoftmax Sigmoid
+    array concatenate
+    sort argsort
+    values indices
+    uniform integers randint
+    item tolist numpy
+    view reshape
+    fit fit_transform
+    from_tensors from_tensor_slices
+    AvgPool2d AdaptiveAvgPool2d
+    MaxPool2d AdaptiveMaxPool2d
     max argmax maximum
     min argmin minimum
     squeeze unsqueeze
@@ -91,7 +102,7 @@ _SIBLINGS = """
     loc iloc
     fft rfft
     fftfreq rfftfreq
-    FloatTensor LongTensor
+    FloatTensor LongTensor Tensor tensor
     float long
     CrossEntropyLoss NLLLoss BCELoss BCEWithLogitsLoss
     cross_entropy nll_loss binary_cross_entropy binary_cross_entropy_with_logits

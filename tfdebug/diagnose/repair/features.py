@@ -23,13 +23,14 @@ from tfdebug.diagnose.walks import (
     assigned_name,
     is_in_a_loop,
     last_to_change,
+    last_to_compute,
     taker_of,
     tensor_arguments,
 )
 from tfdebug.infer.axes import arguments_of, contradict, paired_sizes, roles_read
 from tfdebug.infer.graph import Link, Node, maker
 from tfdebug.infer.sizes import Size, shapes_in, tensors_in
-from tfdebug.libraries.families import Family, family_of
+from tfdebug.libraries.families import Family, draws_at_random, family_of
 
 Features = dict[str, float]
 
@@ -61,6 +62,10 @@ _UNDONE_BY = {
     "average": (),
     "sum over samples": (),
     "sum each sample": (),
+    "mean over samples": (),
+    "mean of each sample": (),
+    "diagonal": (),
+    "look up": (),
     "class ids": (Family.ENCODE,),
     "one-hot": (Family.PICK,),
     "cast": (Family.CAST,),
@@ -97,6 +102,7 @@ def features(case: Case, edit: Edit, outcome: Outcome) -> Features:
     found |= _of_the_effects(case, outcome) | _of_the_meaning(case, edit, outcome)
     found |= context.of_the_surroundings(case, edit) | context.of_what_was_given(case, outcome)
     found |= likeness.of_the_phrases(case, edit) | likeness.of_the_shapes(case, edit, outcome)
+    found |= likeness.of_the_neighbours(case, edit)
     found |= likeness.of_idle_ops(case, edit, outcome) | _of_the_violation(case, edit, outcome) | _of_the_case(case)
     if "is the known way out" in found:  # how other edits fare with such a failure says nothing of this one
         found = {name: value for name, value in found.items() if not name.startswith(("kind:", "case:"))}
@@ -195,10 +201,22 @@ def _of_the_place(case: Case, edit: Edit) -> Features:
             "picks away from the op": edit.kind == "class ids" and taker is not case.node,
             "picks inside a function": edit.kind == "class ids" and is_shared,
             "asked for": edit.traits.get("asked for") or _CONVERSIONS.get(edit.kind, "") == _conversion(case),
+            "picks from a model's scores": edit.kind == "class ids" and _comes_from_a_model(node),
+            "truncates fractions": edit.kind == "cast" and bool(edit.traits.get("truncates")) and _is_computed(node),
             "wraps scores": edit.kind == "class ids" and case.graph.axes.role(node.fact.shape[-1]) == "class",
             "wraps where the shape is made": last_to_change(node, of) is maker(node) and node.link is not Link.SAME,
         }
     return found
+
+
+def _comes_from_a_model(node: Node) -> bool:
+    made = last_to_compute(node)
+    return made.family.is_learnt or made.family in (Family.SOFTMAX, Family.PRODUCT, Family.SAMPLES, Family.ENCODE)
+
+
+def _is_computed(node: Node) -> bool:
+    made = last_to_compute(node)
+    return bool(tensor_arguments(made)) or draws_at_random(made.op)
 
 
 def _conversion(case: Case) -> str | None:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import ast
 import math
 import re
 from collections import Counter
 from weakref import WeakKeyDictionary
 
 from tfdebug.core.facts import Fact, Tensor
+from tfdebug.core.sources import Source, contains, start
 from tfdebug.diagnose.case import Case, Graph
 from tfdebug.diagnose.repair.replay import Outcome
 from tfdebug.diagnose.repair.text import Edit, spliced
@@ -52,6 +54,38 @@ def _phrases(lines: list[str]) -> Counter[Phrase]:
         tokens = _TOKEN.findall(line.partition("#")[0])
         found.update(zip(tokens, tokens[1:], tokens[2:], strict=False))
     return found
+
+
+def of_the_neighbours(case: Case, edit: Edit) -> dict[str, float]:
+    """Nobody subtracts a thing from itself, and the arrays of one statement are as a rule cut to the same rows."""
+    source = edit.node.scope.source
+    statement = source.statement(edit.node.site)
+    if hasattr(statement, "body") or any(c.node.scope.source is not source for c in edit.changes):
+        return {}
+    parts = {change.node.site: change.text for change in edit.changes if contains(statement, change.node.site)}
+    edited = Source(spliced(source.segment(statement).split("\n"), parts, start(statement)).strip()).tree
+    doubles, keys = _doubles(edited) - _doubles(statement), _row_keys(edited) - _row_keys(statement)
+    return {
+        "doubles a neighbour": doubles > 0,
+        "tells two neighbours apart": doubles < 0,
+        "takes the rows of its neighbour": keys < 0 and edit.kind.startswith("other"),
+        "takes other rows than its neighbour": keys > 0 and edit.kind.startswith("other"),
+    }
+
+
+def _doubles(statement: ast.AST) -> int:
+    count = 0
+    for site in ast.walk(statement):
+        parts = [part for part in ast.iter_child_nodes(site) if isinstance(part, ast.expr)]
+        written = [ast.dump(part) for part in parts if not isinstance(part, ast.Constant | ast.Slice)]
+        count += len(written) - len(set(written))
+    return count
+
+
+def _row_keys(statement: ast.AST) -> int:
+    keys = [site.slice for site in ast.walk(statement) if isinstance(site, ast.Subscript)]
+    rows = [key.elts[0] if isinstance(key, ast.Tuple) and key.elts else key for key in keys]
+    return len({ast.dump(key) for key in rows if not isinstance(key, ast.Constant)})
 
 
 def of_the_shapes(case: Case, edit: Edit, outcome: Outcome) -> dict[str, float]:
@@ -107,6 +141,8 @@ def _is_idle(family: Family, given: Fact, result: Fact) -> bool:
         return False
     if family is Family.REORDER:
         return given.shape == result.shape and sum(size != 1 for size in given.shape) < 2
+    if family is Family.INDEX:
+        return given.shape == result.shape and not given.is_integer
     if family.lays_out or family in (Family.POOL, Family.STRETCH, Family.SAMPLES):
         return given.shape == result.shape
     return family.reduces and [size for size in given.shape if size != 1] == [n for n in result.shape if n != 1]

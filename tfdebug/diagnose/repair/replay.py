@@ -20,6 +20,7 @@ from tfdebug.diagnose.lints.pairs import pairs_everything
 from tfdebug.diagnose.repair.carrying import Pair, carried, has_the_same_types, patch, with_sizes, with_values_of
 from tfdebug.diagnose.repair.scope import Names, lookup, variable
 from tfdebug.diagnose.repair.text import Edit, text_of, with_operands
+from tfdebug.diagnose.walks import outermost
 from tfdebug.infer import semantics
 from tfdebug.infer.axes import arguments_of
 from tfdebug.infer.graph import Link, Node
@@ -104,9 +105,7 @@ class Replayer:
     def parts_around(self, node: Node) -> dict[str, Node]:
         """The sub-expressions of a node's statement by their text, so that new text can use them."""
         if node not in self._parts:
-            top = node
-            while top in self.case.graph.parent:
-                top = self.case.graph.parent[top]
+            top = outermost(self.case.graph.parent, node)
             others = with_operands(top) if top is not node else []
             if isinstance(getattr(node.site, "ctx", None), ast.Store):  # one of several targets
                 others = list(node.inputs[:1])

@@ -42,8 +42,8 @@ def variable(node: Node, name: str) -> Node | None:
     return earlier[-1] if earlier else None
 
 
-def variables(node: Node) -> list[tuple[str, Node]]:
-    """Those that hold a value there, the nearest first. A function may use its module's numbers, but not its data."""
+def variables(node: Node, *, with_global_data: bool = False) -> list[tuple[str, Node]]:
+    """Those that hold a value there, the nearest first. As a rule a function uses only the numbers of its module."""
     scope = node.scope
     local = [*scope.names, *(scope.enclosing.names if scope.enclosing else ())]
     found = []
@@ -51,7 +51,7 @@ def variables(node: Node) -> list[tuple[str, Node]]:
         value = variable(node, name)
         if not value or not value.ran or name == "_" or value.scope.source.is_gone(value.site):
             continue
-        if name in local or not scope.caller or is_size(value.fact):
+        if name in local or not scope.caller or with_global_data or is_size(value.fact):
             found.append((name, value))
     return sorted(found, key=lambda pair: (pair[0] not in local, -pair[1].id))
 
@@ -164,6 +164,8 @@ def spellings_of(case: Case, node: Node, wanted: int) -> Iterator[tuple[str, str
     numbers += [code for code, _ in equal if code in lengths]
     for code in [code for code in numbers if code not in related and not isinstance(node.site, ast.Constant)][:2]:
         yield code, "equal"
+    if case.changed_operand:  # no number is right for every turn
+        yield from [(code, "related") for code, _ in equal if code.endswith(".shape[0]") and code not in related][:2]
     yield str(int(wanted)), "literal"
 
 

@@ -8,15 +8,18 @@ from collections.abc import Callable, Iterator
 from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.repair.edits import (
     arguments,
+    collecting,
     defaults,
     idioms,
     indices,
     layers,
     layouts,
     loops,
+    measures,
     numbers,
     patterns,
     reductions,
+    regroupings,
     removals,
     steps,
     swaps,
@@ -39,6 +42,8 @@ _CHANGES: Kinds = (
     *swaps.EDITS,
     *numbers.EDITS,
     *loops.EDITS,
+    *collecting.EDITS,
+    *measures.EDITS,
     *patterns.EDITS,
     *indices.EDITS,
     *layers.EDITS,
@@ -46,7 +51,7 @@ _CHANGES: Kinds = (
     *removals.EDITS,
     *wraps.EDITS,
 )
-_GUESSES: Kinds = (*variables.EDITS, *layouts.EDITS, *reductions.EDITS, *steps.EDITS)
+_GUESSES: Kinds = (*variables.EDITS, *layouts.EDITS, *reductions.EDITS, *steps.EDITS, *regroupings.EDITS)
 """These fit almost any tensor, so there are many of them."""
 HEAD_START = 3
 """For each op that the guesses have gone back, the other kinds have gone back so many."""

@@ -65,6 +65,8 @@ def another_axis(case: Case, node: Node, names: Names) -> Iterator[Edit]:
         written = given.get(name)
         if written and isinstance(written.site, ast.Tuple | ast.List):
             yield from _one_of_several_axes(node, written, count)
+        if node.family.reduces and count > 2:
+            yield from _several_axes(node, name, count, bool(written))
         if written and not is_size(written.fact):
             continue
         for axis in range(count):
@@ -77,8 +79,6 @@ def another_axis(case: Case, node: Node, names: Names) -> Iterator[Edit]:
                 written = maker(written)
             change = Change(written, code) if written else set_argument(node, name, code)
             yield Edit("other axis" if written else "add axis argument", title, [change], traits, means=_joining(node))
-        if node.family.reduces and count > 2:
-            yield from _several_axes(node, name, count, bool(written))
         if written and (dropped := _drop(node, name)):
             what = "to all axes at once" if node.family.reduces else "along its default axis"
             yield Edit("drop option", f"apply {name_of(node)} {what}.", [dropped], means=_joining(node))
@@ -139,6 +139,8 @@ def another_order(case: Case, node: Node, names: Names) -> Iterator[Edit]:
         return
     rank = sources[0].fact.rank
     axes = [argument for argument in arguments(node) if is_size(argument.fact)]
+    if len(axes) > 2 and abs(len(axes) - rank) == 1:
+        yield from _order_for_the_rank(node, axes, rank)
     written = tuple(argument.fact % rank for argument in axes)
     for order in _other_orders(written, rank):
         is_whole = len(order) == rank
@@ -148,6 +150,16 @@ def another_order(case: Case, node: Node, names: Names) -> Iterator[Edit]:
         }
         changes = [Change(axis, str(new)) for axis, new in zip(axes, order, strict=True)]
         yield Edit("other order", f"give {name_of(node)} the axes {order}.", changes, dict(traits))
+
+
+def _order_for_the_rank(call: Node, axes: Sequence[Node], rank: int) -> Iterator[Edit]:
+    """The order was written for a batch and is given one sample, or the reverse."""
+    written = [axis.fact for axis in axes]
+    order = [0, *(axis + 1 for axis in written)] if len(axes) < rank else [axis - 1 for axis in written[1:]]
+    old = ", ".join(map(text_of, axes))
+    if sorted(order) == list(range(rank)) and text_of(call).count(old) == 1:
+        code = text_of(call).replace(old, ", ".join(map(str, order)))
+        yield Edit("order for the rank", f"give {name_of(call)} the axes {tuple(order)}.", [Change(call, code)])
 
 
 def _other_orders(written: tuple[int, ...], rank: int) -> Iterator[tuple[int, ...]]:
@@ -202,6 +214,15 @@ def another_option(case: Case, node: Node, names: Names) -> Iterator[Edit]:
         owner, dot, _ = text_of(given["dtype"]).rpartition(".") if "dtype" in given else ("", "", "")
         if code := f"{owner}.{wrong.wanted}" if dot else names.spelling(node).dtype(wrong.wanted):
             yield Edit("other type", f"make it {wrong.wanted}.", [set_argument(node, "dtype", code)], {"asked for": 1})
+
+
+def without_a_keyword(case: Case, node: Node, names: Names) -> Iterator[Edit]:
+    """Those that have edits of their own are left to those."""
+    for name in named_arguments(node) if node.op else ():
+        is_known = name in alternatives.SWITCHES or name in alternatives.AXIS_PARAMETERS
+        if name in parameter_names(node) and not is_known and (change := _drop(node, name)):
+            means = (node.site, name)
+            yield Edit("drop keyword", f"leave out `{name}`.", [change], {f"kind: drop {name}": 1.0}, means=means)
 
 
 def size_for_a_factor(case: Case, node: Node, names: Names) -> Iterator[Edit]:
@@ -283,7 +304,8 @@ def _sibling(case: Case, node: Node, name: str, change: Change) -> Edit:
     kind = {Family.LOSS: "other loss", Family.JOIN: "other join", Family.STACK: "other join", Family.PRODUCT: "product"}
     traits = {"asked for": float(_is_asked_for(case, name)), f"kind: use {name}": 1.0}
     means = (node.site, "siblings") if family.joins or family is Family.PRODUCT else None
-    return Edit(kind.get(family, "sibling"), f"use `{name}`.", [change], traits, means=means)
+    revalue = None if family.keeps_values or family is Family.LOSS else lambda _: None  # the values are others now
+    return Edit(kind.get(family, "sibling"), f"use `{name}`.", [change], traits, revalue=revalue, means=means)
 
 
 def pass_one_list(case: Case, node: Node, names: Names) -> Iterator[Edit]:
@@ -298,4 +320,4 @@ def pass_one_list(case: Case, node: Node, names: Names) -> Iterator[Edit]:
             yield Edit("one list", "pass them in one list.", [Change(node, text)])
 
 
-EDITS = (another_axis, another_order, another_option, size_for_a_factor, sibling_op, pass_one_list)
+EDITS = (another_axis, another_order, another_option, without_a_keyword, size_for_a_factor, sibling_op, pass_one_list)

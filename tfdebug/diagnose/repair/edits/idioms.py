@@ -10,8 +10,18 @@ from tfdebug.core.facts import Tensor
 from tfdebug.core.report import Kind
 from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.repair.scope import Names, variable
-from tfdebug.diagnose.repair.text import THE_KNOWN_WAY, Change, Edit, in_place_of, is_value, rewritten, text_of, tight
-from tfdebug.diagnose.walks import assigned_name, tensor_arguments
+from tfdebug.diagnose.repair.text import (
+    THE_KNOWN_WAY,
+    Change,
+    Edit,
+    in_place_of,
+    is_value,
+    rewritten,
+    text_of,
+    tight,
+    with_operands,
+)
+from tfdebug.diagnose.walks import assigned_name, outermost, tensor_arguments
 from tfdebug.infer.graph import Node
 from tfdebug.infer.merging import is_size
 from tfdebug.infer.symbols import Repeated
@@ -97,14 +107,24 @@ def sizes_as_one_shape(case: Case, node: Node, names: Names) -> Iterator[Edit]:
 def whole_number(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     if not isinstance(node.site, ast.BinOp) or not isinstance(node.fact, float):
         return
-    if isinstance(node.site.op, ast.Div) and all(is_size(operand.fact) for operand in node.operands):
-        code = in_place_of(node, f"{tight(node.operands[0])} // {tight(node.operands[1])}")
-        yield Edit(
-            "other type", "divide with `//`, which gives a whole number.", [Change(node, code)], dict(THE_KNOWN_WAY)
-        )
+    if _divides_sizes(node):
+        title = "divide with `//`, which gives a whole number"
+        yield Edit("other type", f"{title}.", [Change(node, _floored(node))], dict(THE_KNOWN_WAY))
+        beside = [part for part in with_operands(outermost(case.graph.parent, node)) if _divides_sizes(part)]
+        if len(beside) > 1:
+            changes = [Change(part, _floored(part)) for part in beside]
+            yield Edit("other type", f"{title}, all through the line.", changes, dict(THE_KNOWN_WAY))
     elif not isinstance(node.scope.source.parents.get(node.site), ast.BinOp):
         change = Change(node, f"int({text_of(node)})")
         yield Edit("other type", "make it a whole number.", [change], dict(THE_KNOWN_WAY))
+
+
+def _divides_sizes(node: Node) -> bool:
+    return isinstance(getattr(node.site, "op", None), ast.Div) and all(is_size(part.fact) for part in node.operands)
+
+
+def _floored(division: Node) -> str:
+    return in_place_of(division, " // ".join(map(tight, division.operands)))
 
 
 def by_position(case: Case, node: Node, names: Names) -> Iterator[Edit]:

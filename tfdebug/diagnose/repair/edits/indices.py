@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import ast
+from collections import Counter
 from collections.abc import Iterator
 
-from tfdebug.core.facts import Tensor
 from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.parameters import named_arguments
 from tfdebug.diagnose.repair.edits.wraps import lacks_a_step
 from tfdebug.diagnose.repair.scope import Names, spelling_of
-from tfdebug.diagnose.repair.text import Change, Edit, rewritten, text_of, without_item
-from tfdebug.diagnose.walks import arguments, taker_of, tensor_arguments
+from tfdebug.diagnose.repair.text import Change, Edit, is_value, rewritten, text_of, with_operands, without_item
+from tfdebug.diagnose.walks import arguments, outermost, taker_of, tensor_arguments
 from tfdebug.infer.graph import Node
 from tfdebug.infer.merging import is_size
 from tfdebug.libraries.alternatives import NOT_SHAPES
-from tfdebug.libraries.families import Family, draws_at_random
+from tfdebug.libraries.families import Family
+
+_MAKE_SLICES = ("index keeps its axis", "slice for an index")
 
 
 def other_index(case: Case, node: Node, names: Names) -> Iterator[Edit]:
@@ -28,11 +30,54 @@ def other_index(case: Case, node: Node, names: Names) -> Iterator[Edit]:
             kind = "other entry of a shape" if is_size(node.fact) else "other item"
             yield Edit(kind, title, [Change(key, str(position))])
     if node.op:
-        items = list(key.operands) if isinstance(key.site, ast.Tuple) else [key]
-        for kind, new in _other_keys(items, getattr(source.fact, "rank", 2), _neighbours_key(case, node)):
-            if kind == "index keeps its axis" and case.out_of_range and node is case.node:
+        alike = {other.operands[1]: dict(_numbered(case, other)) for other in _parts_beside(case, node)}
+        for (kind, number), code in _numbered(case, node):
+            if kind in _MAKE_SLICES and case.out_of_range and node is case.node:
                 continue  # a slice past the end is empty, and raises nothing
-            yield Edit(kind, f"index `{source.name}` with `[{', '.join(new)}]`.", [Change(key, ", ".join(new))])
+            title = f"index `{source.name}` with `[{code}]`"
+            yield Edit(kind, f"{title}.", [Change(key, code)])
+            if alike and all((kind, number) in keys for keys in alike.values()):
+                changes = [Change(key, code), *(Change(other, keys[kind, number]) for other, keys in alike.items())]
+                yield Edit(kind, f"{title}, and likewise beside it.", changes, {"in both twins": 1.0})
+
+
+def _items(key: Node) -> list[Node]:
+    return list(key.operands) if isinstance(key.site, ast.Tuple) else [key]
+
+
+def _numbered(case: Case, index: Node) -> Iterator[tuple[tuple[str, int], str]]:
+    """Each other key, with its kind and its number among those. For like indices, the same number means the same."""
+    source, key = index.operands[:2]
+    counts: Counter[str] = Counter()
+    for kind, new in _other_keys(_items(key), getattr(source.fact, "rank", 2), _neighbours_key(case, index)):
+        counts[kind] += 1
+        yield (kind, counts[kind]), ", ".join(new)
+
+
+def _parts_beside(case: Case, index: Node) -> list[Node]:
+    """The other parts that its expression takes of the same tensor, and in the same way: `X[0] / X[1]`."""
+    source, key = index.operands[:2]
+    found = []
+    for other in with_operands(outermost(case.graph.parent, index)):
+        is_another = other is not index and isinstance(other.site, ast.Subscript) and len(other.operands) == 2
+        if is_another and text_of(other.operands[0]) == text_of(source) and other not in with_operands(index):
+            found.append(other)
+    sorts = [type(item.site) for item in _items(key)]
+    is_inside = any(index in with_operands(other) for other in found)
+    return [] if is_inside else [o for o in found if [type(item.site) for item in _items(o.operands[1])] == sorts]
+
+
+def one_from_each_row(case: Case, node: Node, names: Names) -> Iterator[Edit]:
+    """`scores[picks]` takes whole rows, where each row's own pick was meant."""
+    if not isinstance(node.site, ast.Subscript) or len(tensor_arguments(node)) != 2 or not is_value(node):
+        return
+    table, picks = tensor_arguments(node)
+    key = node.operands[-1]
+    has_one_for_each = table.fact.rank == 2 and picks.fact.is_integer and picks.fact.shape == table.fact.shape[:1]
+    is_alone = text_of(key) in (text_of(picks), f":, {text_of(picks)}")
+    if has_one_for_each and is_alone and (rows := names.spelling(table).row_numbers()):
+        title = f"take one entry from each row of `{table.name}`."
+        yield Edit("one from each row", title, [Change(key, f"{rows}, {text_of(picks)}")])
 
 
 def _neighbours_key(case: Case, node: Node) -> list[str]:
@@ -40,8 +85,7 @@ def _neighbours_key(case: Case, node: Node) -> list[str]:
     taker = taker_of(case.graph.parent, node)
     for other in arguments(taker) if taker else ():
         if other is not node and isinstance(other.site, ast.Subscript) and len(other.operands) == 2:
-            key = other.operands[1]
-            return [text_of(item) for item in (key.operands if isinstance(key.site, ast.Tuple) else [key])]
+            return [text_of(item) for item in _items(other.operands[1])]
     return []
 
 
@@ -63,6 +107,11 @@ def _other_keys(items: list[Node], rank: int, beside: list[str]) -> Iterator[tup
         if is_size(fact):
             stop = "" if fact == -1 else str(fact + 1) if isinstance(item.site, ast.Constant) else f"{text} + 1"
             yield "index keeps its axis", replaced(position, f"{text}:{stop}")
+            if not isinstance(item.site, ast.Constant | ast.UnaryOp):
+                yield "slice for an index", replaced(position, f"{text}:")
+                yield "slice for an index", replaced(position, f":{text}")
+            if written[position + 1 :] and written[position + 1].startswith(f"{text} +"):
+                yield "colon for a comma", [*written[:position], ":".join(written[position : position + 2])]
             if position == len(items) - 1 > 0:
                 yield "drop an index", written[:-1]
         elif text == ":" and position < len(beside) and beside[position] != text:
@@ -133,21 +182,6 @@ def other_rank(case: Case, node: Node, names: Names) -> Iterator[Edit]:
                 )
 
 
-def another_size(case: Case, node: Node, names: Names) -> Iterator[Edit]:
-    """`np.zeros(n)` is to hold rows, and not numbers."""
-    is_new = node.call and node.op and isinstance(node.fact, Tensor) and not tensor_arguments(node)
-    if not is_new or node.family is not Family.OTHER or case.out_of_range or len(node.operands) < 2:
-        return
-    length = node.operands[1]
-    if node.fact.shape != (length.fact,) or draws_at_random(node.op):
-        return
-    for width in dict.fromkeys(operand.shape[-1] for operand in case.operands if operand.shape):
-        if width and width not in (1, length.fact):
-            code = f"({text_of(length)}, {spelling_of(case, length, width)})"
-            traits = {"asked for": float(isinstance(getattr(case.node.site, "ctx", None), ast.Store))}
-            yield Edit("shape gains a size", f"give it the shape `{code}`.", [Change(length, code)], traits)
-
-
 def _is_shape(node: Node) -> bool:
     return (
         isinstance(node.fact, tuple | list)
@@ -170,4 +204,4 @@ def _as_tuple(shape: Node, sizes: list[str]) -> str:
     return f"({', '.join(sizes)}{',' * (len(sizes) == 1)})"
 
 
-EDITS = (other_index, other_rank, another_size)
+EDITS = (other_index, one_from_each_row, other_rank)

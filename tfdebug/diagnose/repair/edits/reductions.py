@@ -86,6 +86,10 @@ def _totals(tensor: Tensor, spelling: Spelling) -> Iterator[Option]:
     if tensor.rank == 2 and not tensor.is_integer and 1 not in tensor.shape:
         yield "sum over samples", "add up the rows of {x}.", spelling.summed(0)
         yield "sum each sample", "add up each row of {x}.", spelling.summed(1)
+        yield "mean over samples", "average the rows of {x}.", spelling.averaged(0)
+        yield "mean of each sample", "average each row of {x}.", spelling.averaged(1)
+        if tensor.shape[0] == tensor.shape[1] and (diagonal := spelling.function("diag")):
+            yield "diagonal", "take the diagonal of {x}.", f"{diagonal}({spelling.bare})"
 
 
 def _parts(case: Case, tensor: Tensor, spelling: Spelling) -> Iterator[Option]:

@@ -11,10 +11,10 @@ from tfdebug.core.facts import Layer, Tensor
 from tfdebug.diagnose.case import Case, Graph
 from tfdebug.diagnose.repair.edits.wraps import can_wrap
 from tfdebug.diagnose.repair.preprocessing import is_left_out, skipped_steps, transformer_of
-from tfdebug.diagnose.repair.scope import Names, means_the_same, variable, words
+from tfdebug.diagnose.repair.scope import Names, means_the_same, variable, variables, words
 from tfdebug.diagnose.repair.text import THE_KNOWN_WAY, Change, Edit, is_value, rewritten, text_of, tight, with_operands
 from tfdebug.diagnose.walks import ancestors, assigned_name, last_to_compute, taker_of, tensor_arguments
-from tfdebug.infer.graph import Node
+from tfdebug.infer.graph import Node, maker
 from tfdebug.infer.sizes import sizes_in
 from tfdebug.infer.symbols import Symbol
 from tfdebug.libraries.alternatives import APPLIED_AGAIN
@@ -28,6 +28,7 @@ Step = tuple[Node, Node]
 """An op that changes a shape, and the tensor that it is applied to."""
 
 _STEPS: WeakKeyDictionary[Graph, list[Step]] = WeakKeyDictionary()
+_HELPER_CALLS: WeakKeyDictionary[Graph, list[Step]] = WeakKeyDictionary()
 _MEANS = {Family.RESHAPE: "reshapes", Family.FLATTEN: "reshapes", Family.REORDER: "reorders"}
 _MEANS |= dict.fromkeys((Family.ENCODE, Family.PICK), "encodes")
 
@@ -51,6 +52,55 @@ def repeat_a_step(case: Case, node: Node, names: Names) -> Iterator[Edit]:
             change = Change(node, code, _as_many_rows(node, step, source))
             known = THE_KNOWN_WAY if step in skipped_steps(case) else {}
             yield Edit("repeat a step", title, [change], known, means=means, costly_traits=traits)
+
+
+def call_a_helper(case: Case, node: Node, names: Names) -> Iterator[Edit]:
+    """One of the user's own functions. A replay cannot call it, so it must have had a tensor just like this one."""
+    if not can_wrap(case, node) or case.distance[node] > FARTHEST_STEP:
+        return
+    taken = {source.site for source in ancestors(node)}
+    for call, source in _helper_calls(case.graph):
+        callee = call.operands[0]
+        is_like = source.fact.shape[1:] == node.fact.shape[1:] and call.fact.shape[:1] == source.fact.shape[:1]
+        if not is_like or call.site in taken or call.inner.owner is node.scope.owner:  # type: ignore[union-attr]
+            continue
+        empty = names.spelling(node).function("zeros")
+        if empty and node.fact.shape[0] and (code := _applied_to(node, call, source)):
+            meaning = f"{empty}({(int(node.fact.shape[0]), *map(int, call.fact.shape[1:]))})"
+            title = f"pass `{node.name}` through `{callee.name}`, as {case.trace.location(call)} does."
+            traits = partial(_traits, case, node, call, source)
+            yield Edit(
+                "repeat a step",
+                title,
+                [Change(node, code, meaning)],
+                {"step is a helper": 1.0},
+                means=callee.name,
+                costly_traits=traits,
+            )
+
+
+def _helper_calls(graph: Graph) -> list[Step]:
+    if graph not in _HELPER_CALLS:
+        _HELPER_CALLS[graph] = []
+        for call, *_ in filter(None, graph.runs.values()):
+            is_own = call.call and call.inner and not call.inner.library and isinstance(call.operands[0].site, ast.Name)
+            sources = tensor_arguments(call) if is_own and call.ran and isinstance(call.fact, Tensor) else []
+            if len(sources) == 1 and sources[0].fact.shape != call.fact.shape and None not in call.fact.shape:
+                _HELPER_CALLS[graph] += [(call, sources[0])] if sources[0].fact.rank else []
+    return _HELPER_CALLS[graph]
+
+
+def look_up(case: Case, node: Node, names: Names) -> Iterator[Edit]:
+    """A whole table is used where the rows of the samples at hand belong."""
+    if not can_wrap(case, node) or node.op or case.distance[node] > FARTHEST_STEP or node.fact.framework == "pandas":
+        return
+    wanted = {(goal,) for _, size, goal in case.misfits if (size,) == node.fact.shape[:1]}
+    for name, ids in variables(node):
+        if isinstance(ids.fact, Tensor) and ids.fact.is_integer and ids.fact.shape in wanted:
+            traits = {"is the other operand": float(any(maker(o) is maker(ids) for o in tensor_arguments(case.node)))}
+            traits["made just before"] = float(ids.scope is node.scope and 0 < node.line - ids.line <= 2)
+            change = Change(node, f"{tight(node)}[{name}]")
+            yield Edit("look up", f"take only the rows `{name}` of `{node.name}`.", [change], traits)
 
 
 def other_mask(case: Case, node: Node, names: Names) -> Iterator[Edit]:
@@ -166,4 +216,4 @@ def _traits(case: Case, node: Node, step: Node, source: Node) -> dict[str, float
     }
 
 
-EDITS = (repeat_a_step, other_mask)
+EDITS = (repeat_a_step, call_a_helper, look_up, other_mask)

@@ -13,7 +13,7 @@ from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.parameters import named_arguments
 from tfdebug.diagnose.repair.scope import Names, words
 from tfdebug.diagnose.repair.text import Change, Edit, is_value, moved, text_of, tight
-from tfdebug.diagnose.walks import ancestors, arguments, taker_of, tensor_arguments
+from tfdebug.diagnose.walks import ancestors, arguments, outermost, taker_of, tensor_arguments
 from tfdebug.infer.graph import Link, Node
 from tfdebug.infer.merging import is_size
 from tfdebug.infer.sizes import tensors_in
@@ -21,6 +21,7 @@ from tfdebug.libraries.alternatives import takes_the_width_first
 from tfdebug.libraries.families import Family
 
 MOST_ITEMS_SWAPPED = 6
+MOST_SOURCES_READ = 3
 
 _USUAL_ORDERS = """
     train val valid test
@@ -157,7 +158,24 @@ def swap_targets(case: Case, node: Node, names: Names) -> Iterator[Edit]:
             title = f"unpack into `{text_of(second)}` before `{text_of(first)}`."
             traits = {"neighbours": float(abs(target.elts.index(site) - target.elts.index(node.site)) == 1)}  # type: ignore[arg-type]
             traits["gives the usual order"] = _gives_the_usual_order(first, second)
+            traits["suits the values"] = _suits_the_values(first, second)
             yield Edit("swap targets", title, changes, traits, exchanged)
+
+
+def _suits_the_values(first: Node, second: Node) -> float:
+    """1 if each target is named more like the other's value than like its own, and -1 if the reverse."""
+
+    def suits(target: Node, value: Node) -> bool:
+        written = " ".join(text_of(source) for source in ancestors(value)[1:MOST_SOURCES_READ] if is_value(source))
+        own = _stems(text_of(target)) - _stems(text_of(second if target is first else first))
+        return not own.isdisjoint(_stems(written))
+
+    gain = suits(first, second) + suits(second, first) - suits(first, first) - suits(second, second)
+    return float((gain > 0) - (gain < 0))
+
+
+def _stems(code: str) -> set[str]:
+    return {word[:3] for word in words(code) if len(word) > 2}
 
 
 def keep_the_result(case: Case, node: Node, names: Names) -> Iterator[Edit]:
@@ -166,9 +184,7 @@ def keep_the_result(case: Case, node: Node, names: Names) -> Iterator[Edit]:
         return
     reads = [user for user in case.graph.users[node.inputs[0]] if getattr(user.site, "id", None) == node.site.id]
     for read in reads:
-        call = read
-        while call in case.graph.parent:
-            call = case.graph.parent[call]
+        call = outermost(case.graph.parent, read)
         is_dropped = isinstance(call.scope.source.parents.get(call.site), ast.Expr) and call.id < node.id
         is_displayed = call.scope.source.statement(call.site) is call.scope.source.tree.body[-1]
         if is_dropped and call.op and isinstance(call.fact, Tensor) and read in list(arguments(call))[:1]:

@@ -7,32 +7,40 @@ import difflib
 from collections.abc import Iterator
 from functools import partial
 
-from tfdebug.core.bindings import assigned
+from tfdebug.core.bindings import assigned, needed
 from tfdebug.core.facts import Fact, Layer, Tensor
 from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.repair.scope import Names, lookups_at, variables, words
-from tfdebug.diagnose.repair.text import Change, Edit, is_value, text_of
-from tfdebug.diagnose.walks import ancestors, arguments, assigned_name, callee_name, taker_of, tensor_arguments
+from tfdebug.diagnose.repair.text import Change, Edit, is_value, text_of, with_operands
+from tfdebug.diagnose.walks import (
+    ancestors,
+    arguments,
+    assigned_name,
+    callee_name,
+    outermost,
+    taker_of,
+    tensor_arguments,
+)
 from tfdebug.infer.graph import Link, Node, Scope, maker
 from tfdebug.infer.merging import is_size
 from tfdebug.infer.sizes import tensors_in
+from tfdebug.infer.symbols import Repeated
 from tfdebug.libraries.families import Family
 
 MOST_OTHER_VARIABLES = 8
 MOST_OTHER_NUMBERS = 3
 
+_HOLD_DATA = (Tensor, Layer, list, Repeated)
 _FITS = {"fit", "train", "update", "step", "lstsq", "polyfit"}
 _JUDGES = {"evaluate", "predict", "score", "test"}
 _HELD_OUT = {"test", "val", "valid", "validation"}
 
 
 def other_variable(case: Case, node: Node, names: Names) -> Iterator[Edit]:
-    holds_tensors = isinstance(node.fact, Tensor | Layer) or (
-        isinstance(node.fact, list) and any(tensors_in(node.fact))
-    )
-    if isinstance(node.site, ast.Name) and is_value(node) and holds_tensors:
-        others = variables(node)
-        if node.scope.caller:
+    if isinstance(node.site, ast.Name) and is_value(node) and isinstance(node.fact, _HOLD_DATA):
+        reads_a_global = node.scope.caller is not None and node.site.id not in node.scope.names
+        others = variables(node, with_global_data=reads_a_global)
+        if node.scope.caller and not reads_a_global:
             others = [(name, value) for name, value in others if node.scope.names.get(name) or node.scope.enclosing]
         yield from _replacements(case, node, "other variable", others)
 
@@ -125,13 +133,21 @@ def _replacements(case: Case, node: Node, kind: str, others: list[tuple[str, Nod
     taker = taker_of(case.graph.parent, node)
     there = {own, *(map(text_of, arguments(taker)) if taker and taker.family is not Family.PRODUCT else ())}
     others = [(name, value) for name, value in others if name not in there and _could_help(case, node.fact, value.fact)]
-    if isinstance(node.fact, Layer) and _is_looped_over(case, node):  # of a loss, no rule says that it has no items
+    is_an_owner = isinstance(node.scope.source.parents.get(node.site), ast.Attribute)
+    # No rule says that a loss has no items, or a scaler no coefficients.
+    if isinstance(node.fact, Layer) and (is_an_owner or _is_looped_over(case, node)):
         others = [(name, value) for name, value in others if _same_kind(node.fact, value.fact)]
     alike = sorted(others, key=lambda pair: -_likeness(own, pair[0]) - _same_kind(node.fact, pair[1].fact) / 4)
+    parts = with_operands(outermost(case.graph.parent, node))
+    reads = [node, *(part for part in parts if part is not node and is_value(part) and text_of(part) == own)]
     half = MOST_OTHER_VARIABLES // 2
     for name, value in dict([*alike[:half], *others[:half]]).items():
         traits = partial(_traits, case, node, name, value)
-        yield Edit(kind, f"use `{name}`, not `{own}`.", [Change(node, name)], costly_traits=traits)
+        title = f"use `{name}`, not `{own}`"
+        yield Edit(kind, f"{title}.", [Change(node, name)], costly_traits=traits)
+        if len(reads) > 1:
+            changes = [Change(read, name) for read in reads]
+            yield Edit(kind, f"{title}, all through the line.", changes, {"in both twins": 1.0}, costly_traits=traits)
 
 
 def _is_looped_over(case: Case, node: Node) -> bool:
@@ -143,14 +159,22 @@ def _is_looped_over(case: Case, node: Node) -> bool:
 
 def _could_help(case: Case, old: Fact, new: Fact) -> bool:
     """Where values are at fault, a tensor of the same shape and type may."""
-    is_alike = type(old) is type(new) or (isinstance(old, list) and isinstance(new, list))
+    is_alike = type(old) is type(new) or (_is_a_sequence(old) and _is_a_sequence(new))
     return is_alike and (old != new or case.out_of_range is not None)
+
+
+def _is_a_sequence(fact: Fact) -> bool:
+    """Names and numbers come in lists and in vectors alike."""
+    if isinstance(fact, Tensor):
+        return fact.rank == 1
+    return isinstance(fact, list | Repeated) and not any(tensors_in(fact))
 
 
 def _traits(case: Case, node: Node, name: str, value: Node) -> dict[str, float]:
     own, partners = text_of(node), _partners(case, node)
     new_words, old_words = set(words(name)) - set(words(own)), set(words(own)) - set(words(name))
     result_words = _result_words(node)
+    is_global = isinstance(node.site, ast.Name) and own not in node.scope.names
     is_derived = maker(node) in ancestors(value) and _dtype(value) == _dtype(node)
     return {
         "alike in name": _likeness(own, name),
@@ -169,12 +193,30 @@ def _traits(case: Case, node: Node, name: str, value: Node) -> dict[str, float]:
         "made from it": float(is_derived),
         "is a summary of it": float(is_derived and maker(value).family.reduces),
         "it was made from": float(value in ancestors(node)),
+        "is left over from a loop": float(_is_left_over(node, value)),
+        "it is left over from a loop": float(node.link is Link.SAME and _is_left_over(node, node.inputs[0])),
+        "is of another sort": float(type(node.fact) is not type(value.fact)),
+        "is the function's own": float(node.scope.caller is not None and name in node.scope.names and is_global),
         "made later": float(maker(value).id > maker(node).id),
         "made in the same cell": float(value.scope.source is node.scope.source),
         "leaves it unused": float(len(case.graph.users[node.inputs[0]]) == 1 if node.link is Link.SAME else 0),
         "same kind": float(_same_kind(node.fact, value.fact)),
         "another type of number": float(_dtype(value) != _dtype(node) and None not in (_dtype(value), _dtype(node))),
     }
+
+
+def _is_left_over(read: Node, value: Node) -> bool:
+    """Whether a loop that has ended made it anew in each turn, as it does a batch."""
+    source = value.scope.source
+    loops = [outer for outer in source.ancestors(value.site) if isinstance(outer, ast.For)]
+    if not loops or (value.scope.owner is not read.scope.owner and value.scope.caller):
+        return False
+    is_carried_on = (assigned_name(value) or "") in needed(loops[0])
+    return (
+        not is_carried_on
+        and not isinstance(value.fact, list | Repeated)
+        and loops[0] not in read.scope.source.ancestors(read.site)
+    )
 
 
 def _result_words(node: Node) -> set[str]:
@@ -230,8 +272,8 @@ def _other_operands(case: Case, node: Node) -> list[Node]:
 
 
 def _same_kind(first: Fact, second: Fact) -> bool:
-    if not isinstance(first, Tensor):
-        return getattr(first, "kind", None) == getattr(second, "kind", None)
+    if not isinstance(first, Tensor) or not isinstance(second, Tensor):
+        return type(first) is type(second) and getattr(first, "kind", None) == getattr(second, "kind", None)
     return bool((first.rank, first.dtype, first.shape[1:]) == (second.rank, second.dtype, second.shape[1:]))
 
 

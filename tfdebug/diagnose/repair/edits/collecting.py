@@ -1,0 +1,117 @@
+"""Results are collected wrongly: in the wrong loop, by the wrong method, or over the collection itself."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from dataclasses import replace
+
+from tfdebug.core.bindings import assigned
+from tfdebug.core.facts import UNSEEN, Tensor
+from tfdebug.diagnose.case import Case
+from tfdebug.diagnose.repair.scope import Names
+from tfdebug.diagnose.repair.text import THE_KNOWN_WAY, Change, Edit, statement_before, text_of, with_operands
+from tfdebug.diagnose.walks import assigned_name, tensor_arguments
+from tfdebug.infer import python_semantics as python
+from tfdebug.infer.graph import Link, Node
+from tfdebug.infer.symbols import Method, Repeated
+
+_OTHER_METHOD = {"append": "extend", "extend": "append"}
+
+
+def other_method(case: Case, node: Node, names: Names) -> Iterator[Edit]:
+    match node.operands[0].fact if node.call else None:
+        case Method(receiver=list() | Repeated(), name="append" | "extend" as name):
+            method, other = node.operands[0], _OTHER_METHOD[name]
+            change = Change(method, text_of(method).removesuffix(name) + other)
+            yield Edit(f"use {other}", f"use `{other}`, not `{name}`.", [change])
+
+
+def other_indent(case: Case, node: Node, names: Names) -> Iterator[Edit]:
+    """After its loop, an `append` keeps only what the last turn left. In an inner loop, it keeps too much."""
+    source = node.scope.source
+    statement = source.statement(node.site)
+    match statement:
+        case ast.Expr(ast.Call(ast.Attribute(collected, "append"), [item], []) as call) if call is node.site:
+            if "\n" in text_of(node) or not node.call:
+                return
+        case _:
+            return
+    before, around = statement_before(source, statement), source.parents[statement]
+    example = "0.0" if node.operands[1].fact is UNSEEN else source.segment(item)
+    if isinstance(before, ast.For) and not before.orelse and before.body[0].lineno > before.lineno:
+        is_from_the_loop = any(getattr(site, "id", None) in assigned(before) for site in ast.walk(item))
+        if is_from_the_loop and (turns := _turns(case, before)):
+            indent = source.lines[before.body[0].lineno - 1][before.col_offset : before.body[0].col_offset]
+            change = Change(node, indent + text_of(node), f"{source.segment(collected)} + [{example}] * {turns}")
+            yield Edit("into the loop", "indent it, so that it runs in each turn.", [change], dict(THE_KNOWN_WAY))
+    elif isinstance(around, ast.For) and before and statement is around.body[-1] and not around.orelse:
+        outer = _loop_around(node, around)
+        if outer and (turns := _turns(case, outer)) and source.line(statement.lineno).startswith(text_of(node)):
+            head, _, _ = source.segment(around).rpartition("\n")
+            indent = source.lines[around.lineno - 1][: around.col_offset]
+            change = Change(replace(node, site=around), f"{head}\n{indent}{text_of(node)}", "")
+            reads = _final_reads(case, source.segment(collected), outer, node)
+            assumed = {read: f"[{read.name}[0]] * {turns}" for read in reads}
+            title = "take it out of the inner loop, so that it runs once in each turn of the outer."
+            yield Edit("out of the loop", title, [change], assumes=assumed, at=node)
+
+
+def keep_the_collection(case: Case, node: Node, names: Names) -> Iterator[Edit]:
+    """A list or an array was made ready, and then replaced before anything was put in it."""
+    name, source = assigned_name(node), node.scope.source
+    statement = source.statement(node.site)
+    ready = [value for value in node.scope.visible(name or "") if value.id < node.id and value.site is not node.site]
+    if not name or not ready or not isinstance(statement, ast.Assign) or _is_read(case, ready[-1], name):
+        return
+    made, loop = ready[-1], _loop_around(node, statement)
+    reads, whole = _final_reads(case, name, loop or statement, node), replace(node, site=statement)
+    if made.fact == [] and isinstance(made.site, ast.List) and loop and (turns := _turns(case, loop)):
+        is_wrapped = isinstance(node.site, ast.List) and len(node.operands) == 1
+        change = Change(whole, f"{name}.append({text_of(node.operands[0] if is_wrapped else node)})", "")
+        assumed = dict.fromkeys(reads, f"[{name}{'[0]' * is_wrapped}] * {turns}")
+        yield Edit("collect", f"append it to `{name}`.", [change], dict(THE_KNOWN_WAY), assumes=assumed, at=node)
+    elif isinstance(made.fact, Tensor) and made.op and (key := _place_in(made, node, loop)):
+        change = Change(whole, f"{name}[{key}] = {text_of(node)}", "")
+        title, rebinds = f"put it into `{name}[{key}]`, and keep the rest of `{name}`.", dict.fromkeys(reads, made)
+        yield Edit("collect", title, [change], dict(THE_KNOWN_WAY), rebinds, at=node)
+
+
+def _place_in(whole: Node, part: Node, loop: ast.For | None) -> str | None:
+    """The rows that the part was worked out for, or else the loop's counter."""
+    shape = getattr(part.fact, "shape", ())
+    for step in with_operands(part):
+        if isinstance(step.site, ast.Subscript) and (sources := tensor_arguments(step)[:1]):
+            has_its_rows = sources[0].fact.shape[:1] == whole.fact.shape[:1]
+            if has_its_rows and getattr(step.fact, "shape", ())[:1] == shape[:1] and len(shape) == whole.fact.rank:
+                return text_of(step.operands[-1])
+    match loop:
+        case ast.For(ast.Name(counter), ast.Call(ast.Name("range"))):
+            return counter if shape == whole.fact.shape[1:] else None
+        case ast.For(ast.Tuple([ast.Name(counter), _]), ast.Call(ast.Name("enumerate"))):
+            return counter if shape == whole.fact.shape[1:] else None
+    return None
+
+
+def _is_read(case: Case, value: Node, name: str) -> bool:
+    return any(getattr(user.site, "id", None) == name for user in case.graph.users[value])
+
+
+def _loop_around(node: Node, statement: ast.AST) -> ast.For | None:
+    return next((outer for outer in node.scope.source.ancestors(statement) if isinstance(outer, ast.For)), None)
+
+
+def _turns(case: Case, loop: ast.For) -> int | None:
+    runs = case.graph.runs.get(loop.iter, ())
+    turns = python.length(runs[-1].fact) if runs else None
+    return int(turns) if isinstance(turns, int) and turns > 1 else None
+
+
+def _final_reads(case: Case, name: str, filling: ast.AST, inside: Node) -> list[Node]:
+    """Those after the code that fills the collection."""
+    reads = [node for node in case.trace.nodes[inside.id :] if getattr(node.site, "id", None) == name]
+    reads = [read for read in reads if read.link is Link.SAME and isinstance(read.site.ctx, ast.Load)]  # type: ignore[attr-defined]
+    return [read for read in reads if filling not in read.scope.source.ancestors(read.site)]
+
+
+EDITS = (other_method, other_indent, keep_the_collection)

@@ -1,0 +1,91 @@
+"""An array, its shape and its length are mixed up, or a count starts or ends one too late."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+import numpy as np
+
+from tfdebug.core.facts import Tensor
+from tfdebug.diagnose.case import Case
+from tfdebug.diagnose.repair.scope import Names, spelling_of
+from tfdebug.diagnose.repair.text import Change, Edit, is_value, moved, rewritten, text_of, tight, without_item
+from tfdebug.diagnose.walks import tensor_arguments
+from tfdebug.infer.graph import Node
+from tfdebug.infer.merging import is_size
+from tfdebug.libraries.families import Family, draws_at_random
+
+
+def other_measure(case: Case, node: Node, names: Names) -> Iterator[Edit]:
+    """In a call that makes a new tensor."""
+    if not node.call or not node.op or node.family is not Family.OTHER:
+        return
+    for given in node.operands[1:]:
+        options: list[tuple[str, Change]] = []
+        match given.site:
+            case ast.Attribute(_, "shape") if given.operands:
+                options.append(("the array for its shape", Change(given, text_of(given.operands[0]))))
+                options.append(("sizes for a shape", Change(node, rewritten(node, {given.site: f"*{text_of(given)}"}))))
+            case ast.Call(ast.Name("len"), [_]) if given.call and isinstance(given.operands[1].fact, Tensor):
+                options.append(("a shape for a length", Change(given, f"{tight(given.operands[1])}.shape")))
+            case ast.BinOp(op=ast.Mult()) if is_size(given.fact):
+                sides = ", ".join(map(text_of, given.operands))
+                options.append(("a shape for a length", Change(given, f"({sides})")))
+            case ast.Name() if isinstance(given.fact, Tensor) and draws_at_random(node.op):
+                options.append(("a length for its array", Change(given, f"len({given.name})")))
+        for kind, change in options:
+            yield Edit(kind, f"write `{change.text}` in place of `{change.node.name}`.", [change])
+
+
+def another_size(case: Case, node: Node, names: Names) -> Iterator[Edit]:
+    """`np.zeros(n)` is to hold rows, and not numbers."""
+    is_new = node.call and node.op and isinstance(node.fact, Tensor) and not tensor_arguments(node)
+    if not is_new or node.family is not Family.OTHER or case.out_of_range:
+        return
+    length = next((given for given in reversed(node.operands[1:]) if node.fact.shape == (given.fact,)), None)
+    if not length:
+        return
+    lasts = [operand.shape[-1] for operand in case.operands if operand.shape]
+    for width in dict.fromkeys([1, length.fact, *filter(None, lasts)]):
+        is_square = width == length.fact
+        sizes = f"{text_of(length)}, {text_of(length) if is_square else spelling_of(case, length, width)}"
+        kind = "shape gains a 1" if width == 1 else "shape gains a size"
+        traits = {"asked for": float(not is_value(case.node) and width > 1), "makes a square": float(is_square)}
+        # Some calls take one shape, and others each size by itself.
+        for change in (Change(length, f"({sizes})"), Change(node, rewritten(node, {length.site: sizes}))):
+            yield Edit(kind, f"give it the shape `({sizes})`.", [change], traits, group=(node.site, width))
+
+
+def count_from_zero(case: Case, node: Node, names: Names) -> Iterator[Edit]:
+    """Positions were counted, or drawn, from 1 or up to and including a length."""
+    bounds = case.out_of_range
+    if not bounds or bounds.high != bounds.size or not node.call:
+        return
+    last = int(bounds.high) - 1
+    is_counted = isinstance(node.fact, range) or node.family is Family.COUNT
+    match node.call:
+        case ast.Call(ast.Name("enumerate"), [_, ast.Constant(1) as start]):
+            yield Edit("count from 0", "count from 0.", [Change(node, without_item(node, start))])
+        case ast.Call(ast.Name("enumerate"), [_], [ast.keyword("start", ast.Constant(1)) as keyword]):
+            yield Edit("count from 0", "count from 0.", [Change(node, without_item(node, keyword))])
+        case ast.Call(_, [ast.Constant(1), ast.BinOp(_, ast.Add(), ast.Constant(1)), *_]) if is_counted:
+            start_node, stop = node.operands[1:3]
+            code = rewritten(node, {stop.site: text_of(stop.operands[0])}).replace(f"{text_of(start_node)}, ", "", 1)
+            yield Edit("count from 0", "count from 0.", [Change(node, code)], revalue=lambda values: values - 1)
+    if not (draws_at_random(node.op) or node.family is Family.COUNT or node.op == "linspace"):
+        return
+    for stop in node.operands[1:3]:
+        match stop.site:
+            case ast.BinOp(_, ast.Add(), ast.Constant(1)) if stop.fact == bounds.high + 1:
+                code = moved(stop.operands[0], stop)
+            case _ if node.op == "linspace" and is_size(stop.fact) and stop.fact == bounds.high:
+                code = f"{text_of(stop)} - 1"
+            case _:
+                continue
+
+        change = Change(node, rewritten(node, {stop.site: code}))
+        yield Edit("end sooner", f"end at `{code}`.", [change], revalue=lambda values: np.minimum(values, last))
+
+
+EDITS = (other_measure, another_size, count_from_zero)
