@@ -208,6 +208,8 @@ def comprehension(interpreter: Interpreter, scope: Scope, site: Comprehension) -
             interpreter.bind(scope, header.target, turn_item(interpreter, scope, header.target, iterable, position))
             items += [interpreter.evaluate(scope, part) for part in written]
         scope.cache = outer_cache
+    if isinstance(site, ast.ListComp) and isinstance(site.elt, ast.JoinedStr) and items and items[0].fact is UNSEEN:
+        turns, items = None, [interpreter.add(scope, site.elt, Link.PART, [], lambda _: python.SOME_TEXT)]
     if turns is None:
         return interpreter.add(scope, site, Link.PART, items if header.ifs else [*items, iterable], one_for_each)
     return interpreter.add(scope, site, Link.PART, items, _pairs if isinstance(site, ast.DictComp) else list)

@@ -30,6 +30,9 @@ OPERATOR_NAMES: dict[type[ast.AST], str] = {
     ast.USub: "neg", ast.UAdd: "pos", ast.Invert: "invert", ast.Not: "not_",
 }  # fmt: skip
 
+SOME_TEXT = Tensor((), "str", "python")
+"""An item of a list that is known to be a string, but not which. Taken out of its list, it is unseen."""
+
 _DTYPE_OF_NUMBER = {bool: "bool", float: "float64"}
 
 
@@ -77,7 +80,7 @@ def subscript(container: Fact, index: Fact) -> Fact:
         if isinstance(index, slice):
             kept = really(operator.getitem, range(container.length or 0), index)
             return Repeated(container.item, None if kept is UNSEEN or container.length is None else len(kept))
-        return container.item
+        return UNSEEN if container.item == SOME_TEXT else container.item
     if not isinstance(container, tuple | list | dict | range):
         return UNSEEN
     if (
@@ -160,7 +163,7 @@ def repeated(example: Fact, count: int | None) -> Repeated:
     """A list of items like this one. One turn's number says nothing of the others'."""
     if isinstance(example, int | float):
         example = Tensor((), _DTYPE_OF_NUMBER.get(type(example), "int64"), "python")
-    return Repeated(UNSEEN if isinstance(example, str) else example, count)
+    return Repeated(SOME_TEXT if isinstance(example, str) else example, count)
 
 
 def packer(like: Fact) -> Callable[[Sequence[Fact]], Fact]:
@@ -254,7 +257,14 @@ def _sum(items: Fact) -> Fact:
     return first.result() if isinstance(first, Tensor) else _on_known(sum)(items)
 
 
-_ON_NUMBERS: list[Any] = [min, max, abs, math.prod, math.ceil, math.floor, math.sqrt]
+def _abs(fact: Fact) -> Fact:
+    if not isinstance(fact, Tensor) or fact.framework not in registry.ADAPTERS:
+        return _on_known(abs)(fact)
+    row = registry.rows(fact.framework, "methods").get("__abs__")
+    return row.apply([fact], {}) if row else UNSEEN
+
+
+_ON_NUMBERS: list[Any] = [min, max, math.prod, math.ceil, math.floor, math.sqrt]
 
 _BUILTINS: dict[Any, Callable[..., Fact]] = {
     len: length,
@@ -262,6 +272,7 @@ _BUILTINS: dict[Any, Callable[..., Fact]] = {
     float: partial(_as_number, float),
     round: lambda number: _on_known(round)(number),
     str: lambda number: str(number) if isinstance(number, int) else UNSEEN,
+    abs: _abs,
     sum: _sum,
     range: _range,
     tuple: partial(_as_sequence, tuple),

@@ -22,6 +22,9 @@ from tfdebug.libraries.describe import dtype_name
 from tfdebug.libraries.peeking import MISSING, peek
 from tfdebug.libraries.stand_ins import ON_FACTS
 
+MOST_ROWS_SPREAD = 16
+_GIVE_ROWS = ("numpy", "torch", "jax")
+
 
 class Row(NamedTuple):
     name: str
@@ -213,11 +216,22 @@ def arguments(call: ast.Call, facts: Sequence[Fact]) -> tuple[list[Fact], dict[s
 def _spread(sites: Sequence[ast.expr], facts: Sequence[Fact]) -> list[Fact] | None:
     items: list[Fact] = []
     for site, fact in zip(sites, facts, strict=False):
-        more = python.spread(fact) if isinstance(site, ast.Starred) else [fact]
+        more = _starred(fact) if isinstance(site, ast.Starred) else [fact]
         if more is None:
             return None
         items += more
     return items
+
+
+def _starred(fact: Fact) -> Sequence[Fact] | None:
+    """An array gives its rows, as in `scatter(*points.T)`."""
+    if not isinstance(fact, Tensor):
+        return python.spread(fact)
+    count = fact.shape[0] if fact.rank and fact.framework in _GIVE_ROWS else None
+    if count is None or count > MOST_ROWS_SPREAD:
+        return None
+    rows = [python.item(fact, position) for position in range(count)]
+    return with_name(rows, fact.name, fact.node) if fact.name else rows
 
 
 def _rows(owner: Fact, table: registry.TableName) -> dict[str, Op]:

@@ -195,7 +195,9 @@ def _find_failing_op(
         statement = scope.source.statement(site)
         if site not in scope.cache and isinstance(statement, ast.Assign | ast.AnnAssign | ast.AugAssign):
             interpreter.run_statement(scope, statement)
-        node = scope.cache.get(statement) or scope.cache.get(site)
+        node, target = scope.cache.get(statement), scope.cache.get(site)
+        if target and (not node or target.failed or isinstance(error, IndexError)):  # `x[i] += 1` reads `x[i]` first
+            node = target
     elif isinstance(site, ast.expr):
         node = interpreter.evaluate(scope, site)
     else:

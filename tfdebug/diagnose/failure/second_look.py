@@ -9,6 +9,7 @@ from typing import Any
 
 from tfdebug.core.errors import ShapeError
 from tfdebug.core.facts import UNSEEN, Fact, Layer, Opaque, Tensor
+from tfdebug.diagnose.failure import index_values
 from tfdebug.diagnose.failure.frames import Stop
 from tfdebug.infer import semantics
 from tfdebug.infer.evaluator import named
@@ -28,7 +29,8 @@ def finds_fault(interpreter: Interpreter, written: Node, stops: Sequence[Stop]) 
     learnt = [*_other_arrays(interpreter, written), *_passed_arrays(interpreter, written, stops)]
     for node, array in learnt:
         interpreter.confirm(node, array, certain=True)
-    if not learnt or written.link is not Link.EXPRESSION:
+    knows_indices = index_values.learn(interpreter, written)
+    if not (learnt or knows_indices) or written.link is not Link.EXPRESSION:
         return False
     try:
         written.compute([named(source) for source in written.inputs])

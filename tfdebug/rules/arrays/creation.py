@@ -233,7 +233,7 @@ def meshgrid(vectors: Sequence[Fact], indexing: str, dialect: Dialect) -> tuple[
 def open_mesh(vectors: Sequence[Fact], dialect: Dialect) -> tuple[Tensor, ...]:
     """`ix_`: each vector on an axis of its own."""
     tensors = [owner([tensor], dialect) for tensor in operands(vectors)]
-    if any(tensor.rank != 1 or not tensor.is_integer for tensor in tensors):
+    if any(tensor.rank != 1 or not (tensor.is_integer or tensor.is_float) for tensor in tensors):
         raise NoVerdict("not vectors of indices")
     axes = range(len(tensors))
     return tuple(t.result(t.shape[0] if axis == i else 1 for axis in axes) for i, t in enumerate(tensors))

@@ -10,7 +10,8 @@ from tfdebug.core.facts import Fact, Tensor, as_tensor
 from tfdebug.core.report import Finding, Kind, Shape
 from tfdebug.core.violations import OutOfRange, WrongRank
 from tfdebug.rules import dtypes
-from tfdebug.rules.arguments import followed_by, literal, operand, reject_float, with_axes_moved
+from tfdebug.rules.arguments import followed_by, literal, operand, reject_float, unlabelled, with_axes_moved
+from tfdebug.rules.arrays import creation
 from tfdebug.rules.arrays.bounds import INDEXING, JAX_UPDATE, Bounds, check_index_dtype, check_indices
 from tfdebug.rules.arrays.broadcast import broadcast_shape, require_fit
 from tfdebug.rules.arrays.slices import slice_length
@@ -60,10 +61,18 @@ def getitem(x: Fact, key: Fact, dialect: Dialect, *, checked: bool = True) -> Te
 @checked
 def setitem(x: Fact, key: Fact, value: Fact, dialect: Dialect, *, checked: bool = True) -> Tensor:
     """The tensor as the assignment leaves it."""
-    source, given = operand(x, "tensor"), operand(value, "value")
+    source = operand(x, "tensor")
     if dtypes.category(source.dtype) is None:
         raise NoVerdict("an array of objects or records takes any value")
     selection, slot = _select("assign", source, key, dialect)
+    try:
+        given = operand(unlabelled(value) if dialect is Dialect.NUMPY else value, "value")
+    except NoVerdict:
+        if dialect is not Dialect.NUMPY:
+            raise
+        if checked:  # a bad index fails whatever the value is
+            _check_bounds("assign", source, selection, dialect)
+        given = _listed_value(value, slot)
     if dialect in dtypes.NUMPY_LIKE and not slot.rank and given.rank and set(given.shape) == {1}:
         raise NoVerdict("NumPy's versions differ on an array of one element as a number")
     if dialect is Dialect.JAX and 0 in slot.shape:
@@ -84,6 +93,15 @@ def setitem(x: Fact, key: Fact, value: Fact, dialect: Dialect, *, checked: bool 
     if checked:
         _check_bounds("assign", source, selection, dialect, JAX_UPDATE if dialect is Dialect.JAX else None)
     return source.result()
+
+
+def _listed_value(value: Fact, slot: Tensor) -> Tensor:
+    """A list that is ragged, or whose items were not seen. For a vector, their number can be enough to tell."""
+    if not isinstance(value, list | tuple | range):
+        raise NoVerdict("the value was not seen")
+    if slot.rank == 1 and len(value) != 1 and slot.shape[0] not in (len(value), None):
+        return Tensor((len(value),), None, "python", name="value")
+    return creation.array(value, None, Dialect.NUMPY, op="assign").called("value")
 
 
 def _require_dtype_of(slot: Tensor, given: Tensor) -> None:
