@@ -1,5 +1,7 @@
 """The rows that NumPy, JAX and Dask share, each against the real library."""
 
+import itertools
+
 import dask.array as da
 import jax.numpy as jnp
 import numpy as np
@@ -7,7 +9,7 @@ import pytest
 
 from tests.rules.agreement import agree, agree_attribute, agree_function, agree_method, unresolved_paths
 from tests.rules.arrays import CALLS, Draw, call
-from tfdebug.libraries import numpy_like, registry
+from tfdebug.libraries import numpy_like, numpy_only, registry
 from tfdebug.rules.dialects import Dialect
 
 RANDOM_CALLS = {
@@ -113,3 +115,50 @@ def test_joining_columns():
     draw, row = Draw(0), registry.rows("numpy", "layer_methods")["__getitem__"]
     for _ in range(40):
         agree(row, np.c_.__getitem__, (draw.x(1, 2), draw.x(1, 2)), receiver=np.c_)
+
+
+def test_other_makers_in_square_brackets():
+    draw, row = Draw(0), registry.rows("numpy", "layer_methods")["__getitem__"]
+    for _ in range(40):
+        agree(row, np.r_.__getitem__, (draw.pick(0, [1, 2], draw.x(1, 2)), draw.x(1, 2)), receiver=np.r_)
+    for span in (slice(4), slice(-2, 3), slice(0, 1, 0.3), slice(-1, 1, 7j), slice(0, 9, 2)):
+        agree(row, np.mgrid.__getitem__, (span, slice(0, 3)), receiver=np.mgrid)
+
+
+def test_assigning_a_list():
+    values = [[1, 2], range(3), range(2), (1.0, np.ones(3)), [[1, 2], [3]], [np.ones(2)] * 3, ["1", "2", "3"]]
+    for shape, value in itertools.product([(3, 2), (3, 3, 2)], values):
+        outcome = agree_method(np.ones(shape), "__setitem__", 0, value, abstain=True)
+        assert outcome.accepted or outcome.finding or (len(shape) == 3 and value is values[-1])
+    assert agree_method(np.ones((3, 2)), "__setitem__", 3, object()).finding
+
+
+def test_weights_of_an_average():
+    for shape, count, axis in itertools.product([(3,), (3, 4)], (3, 4), (0, -1)):
+        agree_function("numpy.average", np.ones(shape), axis, np.ones(count))
+    assert agree_function("numpy.average", np.ones(3), weights=np.ones(4)).finding
+
+
+def wide(d, *ranks):
+    return d.shaped(tuple(size + 2 for size in d.shape(*ranks)), "float64")
+
+
+OWN_CALLS = {
+    "hanning hamming blackman bartlett": lambda d: call(d.size()),
+    "indices": lambda d: call(d.shape(1, 2, 3)),
+    "unravel_index": lambda d: call(d.pick(0, np.zeros(4, int)), d.shape(1, 2, 3)),
+    "gradient": lambda d: call(wide(d, 1, 2, 3), axis=d.pick(None, d.axis())),
+    "rot90": lambda d: call(d.some(), d.size(), d.pick((0, 1), (d.axis(), d.axis()))),
+    "kron": lambda d: call(d.x(2), d.x(2)),
+    "polyval": lambda d: call(d.floats(1), d.x()),
+    "trapezoid": lambda d: call(wide(d, 1, 2), d.pick(None, wide(d, 1)), axis=d.axis()),
+    "setdiff1d union1d intersect1d": lambda d: call(d.some(), d.some()),
+    "linalg.matrix_power": lambda d: call(d.square(), 2),
+    "linalg.slogdet": lambda d: call(d.square()),
+}
+
+
+@pytest.mark.parametrize("names", numpy_only.FUNCTIONS)
+def test_a_function_that_is_not_shared(names):
+    for name in names.split():
+        assert any(check(f"numpy.{name}", OWN_CALLS[names], Draw(name), 60))

@@ -44,7 +44,7 @@ def test_images(axes):
     assert agree_function("matplotlib.pyplot.imshow", np.ones((3, 8, 8))).finding.violation.permutation == (1, 2, 0)
 
 
-@pytest.mark.parametrize("name", ["plot", "scatter", "fill_between"])
+@pytest.mark.parametrize("name", ["plot", "semilogx", "semilogy", "loglog", "step", "scatter", "fill_between"])
 def test_pairs(axes, name):
     lost = missed(axes, name, itertools.product(ARRAYS, repeat=2))
     assert [shapes for shapes in lost if (1,) not in shapes] == []
@@ -58,6 +58,11 @@ def test_other_plots(axes):
     assert missed(plt.subplots()[1], "bar", [[["a", "b"], ARRAYS[0]], [list("abcde"), ARRAYS[0]]]) == []
     assert missed(axes, "plot", [[*pair, "o", ARRAYS[0], "-"] for pair in vectors]) == []
     assert missed(axes, "scatter", [[ARRAYS[0], ARRAYS[0], *pair] for pair in vectors]) == []
+    listed = [[0.5], [1] * 5, [1] * 6, [0.1, 0.2, 0.3], ["red"]]
+    for size, colour in itertools.product([None, *listed[:3]], listed):
+        assert missed(axes, "scatter", [[ARRAYS[0], ARRAYS[0], size, colour]]) == []
+    for name in ("hist2d", "hexbin"):
+        assert missed(axes, name, itertools.product(ARRAYS[:3], repeat=2)) == []
     assert missed(axes, "hist", [[array] for array in ARRAYS]) == []
     grids = [np.meshgrid(*pair) for pair in vectors]
     assert missed(axes, "contourf", [[*xy, z] for xy in vectors + grids for z in ARRAYS]) == []
@@ -70,6 +75,9 @@ def test_plots_of_slices_cells_and_columns(axes, tmp_path):
     grids = [np.meshgrid(*pair) for pair in vectors]
     cells = [np.ones(shape) for shape in [(5, 6), (6, 5), (4, 5), (5, 5), (5,)]]
     assert missed(axes, "pcolormesh", [[*xy, z] for xy in vectors + grids for z in cells]) == []
+    for shading, xy, z in itertools.product(("nearest", "gouraud"), vectors, cells):
+        outcome = agree(METHODS["pcolormesh"], axes.pcolormesh, *xy, z, shading=shading, receiver=axes, abstain=True)
+        assert outcome.accepted or outcome.finding
     in_space = plt.figure().add_subplot(projection="3d")
     assert missed(in_space, "plot_surface", [[*xy, z] for xy in grids for z in cells]) == []
     for names in (["a", "b"], list("abcde")):

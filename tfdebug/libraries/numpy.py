@@ -10,11 +10,9 @@ from numpy.typing import NDArray
 
 from tfdebug.core.facts import ACCEPTED, UNSEEN, Fact, Layer, Tensor
 from tfdebug.core.report import Operand
-from tfdebug.libraries import numpy_like, numpy_random
+from tfdebug.libraries import numpy_like, numpy_only, numpy_random
 from tfdebug.libraries.base import Framework
 from tfdebug.libraries.numpy_stand_ins import apply_along_axis
-from tfdebug.rules.arguments import unlabelled
-from tfdebug.rules.arrays.concat import lifted_concat
 from tfdebug.rules.arrays.linalg import wrong_rank
 from tfdebug.rules.axes import normalize_axis
 from tfdebug.rules.dialects import Dialect
@@ -22,8 +20,6 @@ from tfdebug.rules.kinds import Positive
 from tfdebug.rules.layers.windows import Window, slide
 
 NUMPY = Dialect.NUMPY
-
-_COLUMN_JOINER = "numpy.c_.__class__"
 
 
 @lru_cache(maxsize=256)
@@ -50,14 +46,6 @@ def _values(obj: Any) -> NDArray[Any] | None:
     return None if _is_masked(type(obj)) else np.asarray(obj)
 
 
-def _join_columns(joiner: Layer, key: Fact) -> Fact:
-    """`np.c_[a, b]`."""
-    parts = [unlabelled(part) for part in key] if isinstance(key, tuple) else [key]
-    if joiner.kind != _COLUMN_JOINER or not all(isinstance(part, Tensor) and part.rank <= 2 for part in parts):
-        return UNSEEN
-    return lifted_concat("column_stack", parts, NUMPY)
-
-
 def _sliding_windows(x: Tensor, window_shape: Positive, axis: int | None = None) -> Fact:
     if axis is None and x.rank != 1:
         return UNSEEN
@@ -77,6 +65,7 @@ def _save_text(fname: Fact, X: Tensor, *_: Fact, **__: Fact) -> Fact:
 _FUNCTIONS = {
     **numpy_like.function_rows(NUMPY),
     **numpy_random.function_rows(NUMPY),
+    **numpy_only.FUNCTIONS,
     "savetxt": _save_text,
     "lib.stride_tricks.sliding_window_view": _sliding_windows,
 }
@@ -88,8 +77,8 @@ FRAMEWORK = Framework(
     functions=numpy_like.under("numpy", _FUNCTIONS),
     methods=numpy_like.method_rows(NUMPY),
     attributes=numpy_like.attribute_rows(NUMPY),
-    layers={**numpy_random.generator_classes("numpy"), _COLUMN_JOINER: lambda *_: UNSEEN},
-    layer_methods={**numpy_random.generator_methods(NUMPY), "__getitem__": _join_columns},
+    layers={**numpy_random.generator_classes("numpy"), numpy_only.TAKE_BRACKETS: lambda *_: UNSEEN},
+    layer_methods={**numpy_random.generator_methods(NUMPY), "__getitem__": numpy_only.in_brackets},
     stand_ins={"numpy.apply_along_axis": apply_along_axis},
     operator_priority=0,
     layer=lambda obj, kind, describe: Layer(kind, "numpy", {}),

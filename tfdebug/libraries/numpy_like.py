@@ -136,11 +136,15 @@ def _reduction_rows(d: Dialect) -> Rows:
         return each.result((*operand(q).shape, *each.shape))
 
     def average(a: Fact, axis: Fact = None, weights: Fact = None, *, keepdims: Fact = False) -> Tensor:
+        a, weights = unlabelled(a), unlabelled(weights)
         result = reduce.reduce("average", a, axis, keepdims, d, "unknown")
-        if weights is not None and (given := operand(weights, "weights")).rank == 1 and isinstance(axis, int):
+        if weights is not None and (given := operand(weights, "weights")).rank == 1:
             source = operand(a)
-            why = "Each position along the axis needs one weight."
-            linalg.require_same_length("average", source, axis % source.rank, given, 0, why)
+            if isinstance(axis, int) or source.rank == 1:
+                why = "Each position along the axis needs one weight."
+                linalg.require_same_length(
+                    "average", source, axis % source.rank if source.rank > 1 else 0, given, 0, why
+                )
         return result
 
     def unique(ar: Fact, *, axis: int | None = None, return_counts: Fact = False) -> Fact:

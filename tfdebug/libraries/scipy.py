@@ -7,17 +7,21 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from tfdebug.core.errors import ShapeError
 from tfdebug.core.facts import ACCEPTED, UNSEEN, Fact, Tensor
-from tfdebug.libraries.base import Framework, Rule, Table
+from tfdebug.libraries.base import Framework, Op, Rule, Table
 from tfdebug.libraries.numpy import name_of
+from tfdebug.libraries.numpy_only import window
 from tfdebug.libraries.scipy_stand_ins import curve_fit, minimize
 from tfdebug.rules.arguments import array_like, operand, unlabelled
 from tfdebug.rules.arrays import concat, elementwise, linalg, matmul, reduce, spectra
+from tfdebug.rules.arrays.bounds import Bounds, check_indices
 from tfdebug.rules.arrays.broadcast import broadcast_shape
 from tfdebug.rules.arrays.indexing import getitem
 from tfdebug.rules.arrays.tensor_lists import same_rank
 from tfdebug.rules.data.estimators import require_table
 from tfdebug.rules.dialects import Dialect
+from tfdebug.rules.kinds import Positive, bind
 
 NUMPY = Dialect.NUMPY
 
@@ -64,8 +68,88 @@ def _stack(axis: int) -> Rule:
     return row
 
 
-def _from_data(arg1: Tensor, *, dtype: Fact = None) -> Fact:
-    return _sparse(arg1) if arg1.rank == 2 else UNSEEN
+def _from_data(arg1: Fact, shape: Sequence[int] | None = None, dtype: Fact = None) -> Fact:
+    """A matrix, or `(values, (rows, columns))`."""
+    match arg1:
+        case Tensor(rank=2) if shape is None:
+            return _sparse(arg1)
+        case (data, (rows, columns)) if isinstance(arg1, tuple) and (shape is None or len(shape) == 2):
+            values, places = _dense(data, "data"), [_dense(rows, "rows"), _dense(columns, "columns")]
+            if any(vector.rank != 1 for vector in (values, *places)):
+                return UNSEEN
+            matrix = Tensor(tuple(shape or (None, None)), None, "scipy", name="shape")
+            for place in places:
+                linalg.require_same_length(
+                    "sparse matrix", values, 0, place, 0, "Each value needs one row and one column."
+                )
+            _require_inside(matrix, places)
+            return _sparse(matrix)
+    return UNSEEN
+
+
+def _require_inside(matrix: Tensor, places: Sequence[Tensor]) -> None:
+    try:
+        for axis, place in enumerate(places):
+            if place.is_integer:
+                check_indices(matrix, place, axis, "sparse matrix", NUMPY, Bounds(from_end=False))
+    except ShapeError as error:
+        del error.finding.notes[0]  # it speaks of strides, which a sparse matrix lacks
+        raise
+
+
+def _scaled(first: Fact, second: Fact) -> Fact:
+    """With anything but a number, `*` is a matrix product in the older classes and not in the newer."""
+    for matrix, factor in ((first, second), (second, first)):
+        if isinstance(factor, int | float):
+            return _sparse(matrix)
+    return UNSEEN
+
+
+def _identity(n: Positive, dtype: Fact = None, format: Fact = None) -> Tensor:
+    return Tensor((n, n), None, "scipy")
+
+
+def _diagonal_matrix(diagonals: Tensor, *, format: Fact = None) -> Fact:
+    return Tensor(diagonals.shape * 2, None, "scipy") if diagonals.rank == 1 else UNSEEN
+
+
+def _of_square(op: str) -> Rule:
+    """Versions differ on a batch of matrices, and on a single number."""
+    return lambda a, **_: linalg.of_square(op, a, NUMPY) if operand(a).rank == 2 else UNSEEN
+
+
+def _factorise(a: Tensor, lower: bool = False, **_: Fact) -> Fact:
+    return (linalg.of_square("cho_factor", a, NUMPY), lower) if a.rank == 2 else UNSEEN
+
+
+def _solve_factorised(factors: Sequence[Fact], b: Tensor, **_: Fact) -> Fact:
+    return bind(_solve, [factors[0], b], {}) if len(factors) == 2 else UNSEEN
+
+
+def _along(op: str) -> Rule:
+    """A filter or a transform that keeps the signal's shape."""
+    return lambda x, *, axis=-1, norm=None, type=None: reduce.along(op, unlabelled(x), axis, NUMPY, "unknown")
+
+
+def _filter(op: str) -> Rule:
+    return lambda b, a, x, axis=-1: _along(op)(x, axis=axis)
+
+
+def _filter_in_sections(op: str) -> Rule:
+    return lambda sos, x, axis=-1: _along(op)(x, axis=axis)
+
+
+def _convolve(op: str) -> Rule:
+    def row(in1: Fact, in2: Fact, mode: str = "full") -> Fact:
+        first, second = _dense(in1, "in1"), _dense(in2, "in2")
+        if not first.rank or not second.rank:
+            return UNSEEN
+        same_rank([first, second], op)
+        if mode == "same":
+            return Tensor(first.shape)
+        return linalg.convolve(op, first, second, mode, NUMPY) if first.rank == 1 else UNSEEN
+
+    return row
 
 
 def _cdist(XA: Fact, XB: Fact, metric: Fact = None, **_: Fact) -> Tensor:
@@ -111,6 +195,16 @@ def _weighted(op: str) -> Rule:
     return row
 
 
+def _of_a_mask(op: str) -> Rule:
+    def row(input: Fact, structure: Fact = None, iterations: Fact = 1) -> Tensor:
+        mask = _dense(input)
+        if structure is not None:
+            same_rank([mask, _dense(structure, "structure")], op)
+        return Tensor(mask.shape, "bool")
+
+    return row
+
+
 def _paired(op: str) -> Rule:
     """A statistic of two vectors of samples. With more axes, versions differ, and a failure is tried on dummies."""
 
@@ -144,7 +238,9 @@ def _pdist(X: Fact, metric: Fact = None, **_: Fact) -> Tensor:
 
 _PAIRED = "pearsonr spearmanr kendalltau linregress ttest_rel wilcoxon"
 _OF_EACH_ELEMENT = "expit logit erf erfc gamma gammaln digamma"
-_FILTERS = "gaussian_filter median_filter uniform_filter maximum_filter minimum_filter sobel laplace"
+_FILTERS = """gaussian_filter median_filter uniform_filter maximum_filter minimum_filter sobel laplace gaussian_filter1d
+    uniform_filter1d"""
+_OF_MASKS = "binary_dilation binary_erosion binary_opening binary_closing binary_fill_holes"
 
 _FUNCTIONS: Table = {
     **{f"signal.{name}": _filter_2d(name) for name in ("convolve2d", "correlate2d")},
@@ -152,7 +248,11 @@ _FUNCTIONS: Table = {
     **{f"ndimage.{name}": lambda input, *_, **__: Tensor(_dense(input).shape) for name in _FILTERS.split()},
     "sparse.hstack": _stack(1),
     "sparse.vstack": _stack(0),
-    **{f"sparse.{form}_{kind}": _from_data for form in ("csr", "csc", "coo") for kind in ("matrix", "array")},
+    **{
+        f"sparse.{form}_{kind}": Op(_from_data, reads_values=True)
+        for form in ("csr", "csc", "coo")
+        for kind in ("matrix", "array")
+    },
     "special.logsumexp": lambda a, axis=None, *, keepdims=False: (
         reduce.reduce("logsumexp", a, axis, keepdims, NUMPY, "unknown") if operand(a).rank else UNSEEN
     ),
@@ -169,7 +269,28 @@ _FUNCTIONS: Table = {
     "spatial.distance.pdist": _pdist,
     "spatial.distance.cdist": _cdist,
     "linalg.inv": lambda a, **_: linalg.of_square("inv", a, NUMPY),
-    "linalg.solve": _solve,
+    **{f"linalg.{name}": _solve for name in ("solve", "solve_triangular")},
+    "linalg.cho_solve": _solve_factorised,
+    "linalg.cho_factor": _factorise,
+    "linalg.cholesky": _of_square("cholesky"),
+    "linalg.expm": _of_square("expm"),
+    "linalg.pinv": lambda a: linalg.pseudo_inverse(a, NUMPY) if operand(a).rank == 2 else UNSEEN,
+    "linalg.eigh": lambda a: linalg.eigen("eigh", a, NUMPY) if operand(a).rank == 2 else UNSEEN,
+    "linalg.svd": lambda a, full_matrices=True: (
+        linalg.svd(a, full_matrices, True, NUMPY) if operand(a).rank == 2 else UNSEEN
+    ),
+    "sparse.identity": _identity,
+    "sparse.diags": _diagonal_matrix,
+    **{f"ndimage.{name}": _of_a_mask(name) for name in _OF_MASKS.split()},
+    "ndimage.label": lambda input: (Tensor(_dense(input).shape), UNSEEN),
+    **{f"signal.windows.{name}": window for name in ("hann", "hamming", "blackman")},
+    **{f"signal.{name}": _convolve(name) for name in ("convolve", "correlate", "fftconvolve")},
+    **{
+        path: _along(path.partition(".")[2])
+        for path in ("fft.ifft", "fft.dct", "fft.idct", "signal.detrend", "signal.hilbert")
+    },
+    **{f"signal.{name}": _filter(name) for name in ("lfilter", "filtfilt")},
+    **{f"signal.{name}": _filter_in_sections(name) for name in ("sosfilt", "sosfiltfilt")},
 }
 
 FRAMEWORK = Framework(
@@ -178,6 +299,7 @@ FRAMEWORK = Framework(
     functions={f"scipy.{name}": row for name, row in _FUNCTIONS.items()},
     methods={
         "__matmul__ dot": _matmul,
+        "__mul__": _scaled,
         "__getitem__": _getitem,
         "toarray": lambda x, order=None: Tensor(x.shape, x.dtype),
         "tocsr tocsc tocoo tolil copy astype": lambda x, *_, **__: _sparse(x),

@@ -26,7 +26,7 @@ def _image(op: str, X: Fact, *_: Fact, **__: Fact) -> Fact:
     return ACCEPTED
 
 
-def _plot(*args: Fact, data: None = None, **_: Fact) -> Fact:
+def _plot(op: str, *args: Fact, data: None = None, **_: Fact) -> Fact:
     """The arguments are groups of `y`, or of `x, y`, each with or without a format."""
     rest = list(args)
     while rest:
@@ -35,17 +35,43 @@ def _plot(*args: Fact, data: None = None, **_: Fact) -> Fact:
             group.append(rest.pop(0))
         if rest and isinstance(rest[0], str):
             rest.pop(0)
-        plots.require_lines(array_like(group[0], "x"), array_like(group[-1], "y"), "plot")
+        plots.require_lines(array_like(group[0], "x"), array_like(group[-1], "y"), op)
+    return ACCEPTED
+
+
+def _as_numbers(fact: Fact, name: str) -> Fact:
+    """A list of numbers as a vector. Any other list may hold colours."""
+    if not isinstance(fact, list) or not fact:
+        return fact
+    for item in fact:
+        if not isinstance(item, int | float) and not (
+            isinstance(item, Tensor) and item.shape == () and item.dtype != "str"
+        ):
+            return fact
+    return array_like(fact, name)
+
+
+def _density(op: str, x: Fact, y: Fact, *_: Fact, data: None = None, **__: Fact) -> Fact:
+    across, up = array_like(x, "x"), array_like(y, "y")
+    if across.rank != 1 or up.rank != 1 or (op == "hexbin" and (1,) in (across.shape, up.shape)):
+        return UNSEEN
+    plots.require_lines(across, up, op)
     return ACCEPTED
 
 
 def _scatter(x: Fact, y: Fact, s: Fact = None, c: Fact = None, *_: Fact, data: None = None, **__: Fact) -> Fact:
     points = array_like(x, "x")
     plots.require_one_each(points, array_like(y, "y"), "scatter", "x and one y")
+    s, c = _as_numbers(s, "s"), _as_numbers(c, "c")
     if isinstance(s, Tensor) and size_product(s.shape) != 1:
         plots.require_one_each(points, s.called("s"), "scatter", "size")
     is_a_column = isinstance(c, Tensor) and c.rank == 2 and c.shape[1] == 1 and c.shape[0] not in (*_ONE_COLOUR, 0)
-    if is_a_column or (isinstance(c, Tensor) and c.rank and c.shape[-1] not in (*_ONE_COLOUR, 0, None)):
+    is_one_number = isinstance(c, Tensor) and c.shape == (1,) and (c.is_float or c.is_integer)
+    if (
+        is_a_column
+        or is_one_number
+        or (isinstance(c, Tensor) and c.rank and c.shape[-1] not in (*_ONE_COLOUR, 0, None))
+    ):
         plots.require_one_each(points, c.called("c"), "scatter", "colour")
     return ACCEPTED
 
@@ -100,7 +126,7 @@ def _pie(x: Fact, explode: Fact = None, labels: Fact = None, *_: Fact, data: Non
 
 
 def _mesh(op: str, *args: Fact, data: None = None, shading: Fact = None, **_: Fact) -> Fact:
-    if len(args) != 3 or shading not in (None, "auto"):
+    if len(args) != 3 or shading not in (None, "auto", "nearest", "gouraud"):
         return UNSEEN
     x, y, colours = (array_like(fact, name) for fact, name in zip(args, "XYC", strict=True))
     if colours.rank != 2:
@@ -109,7 +135,8 @@ def _mesh(op: str, *args: Fact, data: None = None, shading: Fact = None, **_: Fa
     sides = (y.shape[:1] + x.shape[-1:]) if {x.rank, y.rank} <= {1, 2} else (None, None)
     if None in (*sides, *colours.shape) or (x.rank == 2 and 1 in x.shape + y.shape):
         return UNSEEN
-    if sides != tuple((size or 0) + 1 for size in colours.shape):  # the coordinates may be the cells' edges
+    are_edges = shading in (None, "auto") and sides == tuple((size or 0) + 1 for size in colours.shape)
+    if not are_edges:
         plots.require_grid(x, y, colours, op)
     return ACCEPTED
 
@@ -147,7 +174,8 @@ def _save_image(fname: Fact, arr: Tensor, *_: Fact, **__: Fact) -> Fact:
 _PLOTS: dict[str, Rule] = {
     **{name: partial(_image, name) for name in ("imshow", "matshow")},
     **{name: partial(_contour, name) for name in ("contour", "contourf")},
-    "plot": _plot,
+    **{name: partial(_plot, name) for name in ("plot", "semilogx", "semilogy", "loglog", "step")},
+    **{name: partial(_density, name) for name in ("hist2d", "hexbin")},
     "scatter": _scatter,
     "bar": lambda x, height, *_, **__: _bars("bar", x, height),
     "barh": lambda y, width, *_, **__: _bars("barh", y, width),
