@@ -111,3 +111,33 @@ def test_a_column_of_an_unknown_calls_result_is_made_where_it_is_picked(notebook
     table = "import numpy as np, pandas as pd, seaborn\ntable = pd.DataFrame({'a': np.arange(6.0), 'b': np.ones(6)})"
     finding = run_all(notebook, table, "links = table.corr()['a']", "seaborn.heatmap(links)")
     assert finding.story == ["`links` gets its one axis on line 1 of cell [2], `links = table.corr()['a']`."]
+
+
+@pytest.mark.parametrize(
+    ("cell", "said"),
+    [
+        ("Ridge().fit(train, train.Age)", "`train` has text in its column `port`"),
+        ("cross_val_score(Ridge(), train.values, train.Age, cv=2)", "has text in its column `port`"),
+        ("cells = train.to_numpy()\nHuberRegressor().fit(cells, train.Age)", "`cells` has text in its column `1`"),
+        ("torch.tensor(train.values)", "has text in its column `port`"),
+        ("pd.DataFrame(np.ones((2, 3)), columns=[f'{n}%' for n in range(2)])", "has 2 names"),
+        ("pd.DataFrame(sorted([[1, 2, 3]])[0], columns=['a', 'b'])", "has 2 names"),
+        ("make_pipeline(FunctionTransformer(), Ridge()).fit([[1, 2]], [0]).predict(np.ones((1, 3)))", "on 2"),
+    ],
+)
+def test_a_table_that_does_not_suit_its_reader(notebook, cell, said):
+    imports = """
+    import torch
+    from sklearn.linear_model import HuberRegressor, Ridge
+    from sklearn.model_selection import cross_val_score
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import FunctionTransformer
+    """
+    finding = run_all(notebook, TABLES, imports, cell)
+    assert said in finding.summary
+    assert "text" not in said or not finding.fixes
+
+
+def test_booleans_beside_numbers_make_an_array_of_objects(notebook):
+    finding = run_all(notebook, TABLES, "import torch\nX = pd.get_dummies(train)", "torch.tensor(X.values)")
+    assert "holds Python objects" in finding.summary and "float32" in finding.fixes[0].diff[-1]

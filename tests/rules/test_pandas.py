@@ -146,3 +146,31 @@ def test_scipy_functions():
             agree_function("scipy.signal.convolve2d", image, kernel, mode, abstain=mode == "valid")
     for x in (np.eye(3), np.ones((3, 4))):
         agree_function("scipy.linalg.inv", x)
+
+
+def test_tests_and_selections():
+    for left, name in itertools.product((table(), table()["a"]), ("isna", "notna", "isnull", "notnull")):
+        agree_method(left, name)
+    for name, axis in itertools.product(("prod", "skew", "nunique", "count", "any", "all"), (0, 1)):
+        agree_method(table(), name, axis=axis)
+    calls = {
+        "isin": [[1]],
+        "nlargest": [2, "a"],
+        "nsmallest": [2, "a"],
+        "query": ["a > 0"],
+        "select_dtypes": [float],
+    }
+    for name, args in calls.items():
+        agree_method(table(), name, *args)
+    agree_method(table()["a"], "between", 0, 1)
+    for name in ("to_datetime", "to_numeric"):
+        agree_function(f"pandas.{name}", table()["a"])
+    agree_function("pandas.bdate_range", "2020", periods=5)
+
+
+def test_columns_that_hold_no_numbers():
+    mixed = table(2).assign(port=["S", "C"], zip=["01", "02"], paid=[True, False])
+    assert describe(mixed).non_numbers == (("port", "text"), ("paid", "bool"))
+    assert agree_method(mixed, "drop", columns="port").predicted.non_numbers == (("paid", "bool"),)
+    for columns, dtype in [(["a", "port"], "object"), (["a", "paid"], "object"), (["paid"], None), (["a"], None)]:
+        assert agree_attribute(mixed[columns], "values").predicted.dtype == dtype

@@ -20,7 +20,7 @@ from tfdebug.core.violations import NotLabels, OtherColumns
 from tfdebug.infer.sizes import Size
 from tfdebug.libraries import registry
 from tfdebug.libraries.describe import describe
-from tfdebug.libraries.sklearn.catalog import TRAITS
+from tfdebug.libraries.sklearn.catalog import MAY_TAKE_TEXT, TRAITS
 from tfdebug.libraries.sklearn.functions import FUNCTIONS
 
 METHODS = registry.rows("sklearn", "layer_methods")
@@ -197,3 +197,33 @@ import sklearn.cluster
 assert sklearn.cluster.KMeans in registry.index().layers
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize("path", [path for path, traits in TRAITS.items() if traits.takes == "table"])
+def test_a_column_of_text(path):
+    table = pd.DataFrame({"age": data(ROWS), "fare": data(ROWS), "port": list("SCQ") * (ROWS // 3)})
+    if path.endswith(MAY_TAKE_TEXT):
+        METHODS["fit"].apply([describe(made(path)), describe(table)], {})
+    else:
+        assert "column `port`" in call(made(path), "fit", table, labels(ROWS)).finding.summary
+
+
+def test_model_selection():
+    model, x, folds = linear_model.LogisticRegression(), data(ROWS, 3), model_selection.StratifiedKFold(2)
+    for y, cv in itertools.product((labels(ROWS), labels(9)), (3, folds)):
+        for name, options in [
+            ("cross_val_score", {}),
+            ("cross_val_predict", {}),
+            ("cross_val_predict", {"method": "predict_proba"}),
+            ("learning_curve", {"train_sizes": [0.5, 1.0]}),
+            ("learning_curve", {"train_sizes": [1.0], "return_times": True}),
+            ("validation_curve", {"param_name": "C", "param_range": [1, 2]}),
+        ]:
+            agree_function(f"sklearn.model_selection.{name}", model, x, y, cv=cv, **options)
+    for shape in [(6,), (5,), (6, 1), (6, 2)]:
+        agree_function("sklearn.calibration.calibration_curve", labels(6) % 2, data(*shape))
+        agree_function("sklearn.metrics.r2_score", data(*shape), data(*shape), multioutput="raw_values")
+    for name in ("make_moons", "make_circles"):
+        agree_function(f"sklearn.datasets.{name}", 12)
+    steps = pipeline.make_pipeline(PCA(2), model)
+    assert call(steps, "__getitem__", -1).predicted == call(steps, "__getitem__", "logisticregression").predicted

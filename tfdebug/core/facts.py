@@ -17,6 +17,9 @@ from tfdebug.core.report import Operand, Role, Shape
 
 Fact: TypeAlias = Any
 
+NonNumbers: TypeAlias = tuple[tuple[str | int, Literal["text", "bool"]], ...]
+"""Columns by their names, each with what it holds."""
+
 
 class Activation(NamedTuple):
     """What last shaped a tensor's values. `linear` is a dense or convolution layer's raw output: logits."""
@@ -42,6 +45,12 @@ class Tensor:
     """Whether a loss can get back to what went into the last activation, or `None` if unknown."""
     labels: tuple[str | int, ...] | None = field(default=None, kw_only=True, repr=False)
     """The names along its last axis: of a table's columns, or in an index of them."""
+    non_numbers: NonNumbers = field(default=(), kw_only=True, repr=False)
+    """Those of a table's columns that are known to hold no numbers."""
+    strides: tuple[tuple[int, int], ...] = field(default=(), kw_only=True, repr=False)
+    """Each axis's size and its step in memory, if it is known not to be contiguous. Void once the shape is another."""
+    is_contiguous: bool = field(default=False, kw_only=True, compare=False, repr=False)
+    """Whether it is known to be."""
     extremes: tuple[int, int] | None = field(default=None, kw_only=True, compare=False, repr=False)
     """The lowest and the highest of its `values`, where those are too many to read."""
     node: int | None = field(default=None, compare=False, repr=False)
@@ -66,13 +75,21 @@ class Tensor:
     def renamed(self, name: str, node: int | None) -> Tensor:
         """As by `replace`, which takes three times as long. Nearly every rule names its operands."""
         kept = self.shape, self.dtype, self.framework, self.device, self.activation, self.values
-        return Tensor(*kept, name, self.identity, self.has_logits, node, labels=self.labels, extremes=self.extremes)
+        return Tensor(
+            *kept, name, self.identity, self.has_logits, node,
+            labels=self.labels, non_numbers=self.non_numbers, extremes=self.extremes,
+            strides=self.strides, is_contiguous=self.is_contiguous,
+        )  # fmt: skip
 
     def reshaped(self, shape: Shape, activation: Activation | None = None) -> Tensor:
         """As by `replace`, too. Every tensor that is traced has its sizes exchanged for ones with a history."""
         changed = shape, self.dtype, self.framework, self.device, activation or self.activation
         kept = self.values, self.name, self.identity, self.has_logits, self.node
-        return Tensor(*changed, *kept, labels=self.labels, extremes=self.extremes)
+        return Tensor(
+            *changed, *kept,
+            labels=self.labels, non_numbers=self.non_numbers, extremes=self.extremes,
+            strides=self.strides, is_contiguous=self.is_contiguous,
+        )  # fmt: skip
 
     def result(self, shape: Iterable[int | None] | None = None, dtype: str | None = None) -> Tensor:
         """A new tensor of the same framework and device, by default of the same shape and dtype."""

@@ -8,17 +8,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tfdebug.core.facts import UNSEEN, Layer, Tensor
+from tfdebug.core.facts import UNSEEN, Layer, NonNumbers, Tensor
 from tfdebug.core.limits import MOST_LABELS
 from tfdebug.libraries.base import Describe, Framework
 from tfdebug.libraries.pandas import building, computing, selecting
+from tfdebug.libraries.pandas.failures import from_frame
+from tfdebug.rules.data.contents import is_a_word
+
+_MAY_HOLD_TEXT = ("object", "str", "string", "category")
 
 
 def _tensor(obj: Any) -> Tensor | None:
     pandas = sys.modules["pandas"]
     if type(obj) is pandas.DataFrame:
         # One dtype for all columns would take a pass over them.
-        return Tensor(obj.shape, None, "pandas", labels=_labels(obj.columns))
+        labels = _labels(obj.columns)
+        return Tensor(obj.shape, None, "pandas", labels=labels, non_numbers=_non_numbers(obj, labels or ()))
     is_index = issubclass(type(obj), pandas.Index) and type(obj).__module__.startswith("pandas")
     if type(obj) is pandas.Series or is_index:
         text = "str" if isinstance(obj.dtype, pandas.StringDtype) else None
@@ -35,6 +40,17 @@ def _labels(index: Any) -> tuple[str | int, ...] | None:
     labels = tuple(index.tolist())
     is_plain = all(type(label) in (str, int) for label in labels)
     return labels if is_plain and len(set(labels)) == len(labels) else None
+
+
+def _non_numbers(table: Any, labels: tuple[str | int, ...]) -> NonNumbers:
+    """A column is told by its first cell, so that none is read through."""
+    found: NonNumbers = ()
+    for position, (label, dtype) in enumerate(zip(labels, table.dtypes.tolist() if labels else (), strict=True)):
+        if isinstance(dtype, np.dtype) and dtype.kind == "b":
+            found += ((label, "bool"),)
+        elif dtype.name in _MAY_HOLD_TEXT and len(table) and is_a_word(table.iat[0, position]):
+            found += ((label, "text"),)
+    return found
 
 
 def _values(obj: Any) -> NDArray[Any] | None:
@@ -56,4 +72,5 @@ FRAMEWORK = Framework(
     layers={f"{selecting.ILOC} {selecting.LOC}": lambda *_, **__: UNSEEN},
     layer_methods=selecting.INDEXER_METHODS,
     layer=_indexer,
+    from_frame=from_frame,
 )

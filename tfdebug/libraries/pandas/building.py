@@ -8,7 +8,16 @@ from dataclasses import replace
 from tfdebug.core.errors import NoVerdict
 from tfdebug.core.facts import ACCEPTED, UNSEEN, Fact, Opaque, Tensor
 from tfdebug.libraries.base import Op, Table
-from tfdebug.libraries.pandas.frames import frame, is_across, is_labelled, labels_of, series, table_of, with_labels
+from tfdebug.libraries.pandas.frames import (
+    frame,
+    has_levels,
+    is_across,
+    is_labelled,
+    labels_of,
+    series,
+    table_of,
+    with_labels,
+)
 from tfdebug.rules.arguments import array_like
 from tfdebug.rules.arrays.containers import not_an_array
 from tfdebug.rules.arrays.linalg import wrong_rank
@@ -48,9 +57,7 @@ def _from_columns(data: dict[Fact, Fact], index: Tensor | None) -> Tensor:
 
 def _data_frame(data: Fact = None, index: Fact = None, columns: Fact = None, *_: Fact, **__: Fact) -> Fact:
     rows, names = _column(index, "index"), _column(columns, "columns")
-    if isinstance(index, list) and any(not isinstance(item, str | int | float) for item in index):
-        return UNSEEN  # several levels
-    if isinstance(columns, list) and labels_of(columns) is None:
+    if has_levels(index) or has_levels(columns):
         return UNSEEN
     if data is None:
         return frame(rows.shape[0] if rows else 0, names.shape[0] if names else 0, labels_of(columns))
@@ -80,7 +87,7 @@ def _data_frame(data: Fact = None, index: Fact = None, columns: Fact = None, *_:
 
 def _series(data: Fact = None, index: Fact = None, *_: Fact, **__: Fact) -> Fact:
     values, rows = _column(data, "data"), _column(index, "index")
-    if values is None or is_labelled(values) or (isinstance(index, list) and labels_of(index) is None):
+    if values is None or is_labelled(values) or has_levels(index):
         return UNSEEN
     require_column(values, "Series")
     if rows is None:
@@ -103,7 +110,8 @@ def _with_column(table: Tensor, name: str | int, value: Fact) -> Tensor:
             require_column(column, "assign")
     if table.labels is None:
         return frame(table.shape[0], None)
-    return with_labels(table, table.labels if name in table.labels else (*table.labels, name))
+    longer = with_labels(table, table.labels if name in table.labels else (*table.labels, name))
+    return replace(longer, non_numbers=tuple(pair for pair in table.non_numbers if pair[0] != name))
 
 
 def _setitem(table: Fact, key: Fact, value: Fact) -> Fact:
@@ -141,7 +149,7 @@ def _setattr(table: Fact, name: str, value: Fact) -> Fact:
     """As in `df.columns = names`."""
     table, names = table_of(table), _column(value, name)
     axis = {"index": 0, "columns": 1}.get(name, table.rank)
-    if axis >= table.rank or names is None or (isinstance(value, list) and labels_of(value) is None):
+    if axis >= table.rank or names is None or has_levels(value):
         return UNSEEN
     require_length(names, 0, table, axis, "assign", "label")
     return replace(table, labels=labels_of(value) if axis else table.labels)
@@ -188,9 +196,14 @@ def _cut(
     return series(values.shape[0]) if is_labelled(values) else ACCEPTED
 
 
+def _converted(arg: Tensor, *_: Fact, **__: Fact) -> Fact:
+    return series(arg.shape[0]) if is_labelled(arg) and arg.rank == 1 else UNSEEN
+
+
 FUNCTIONS: Table = {
+    "pandas.to_datetime pandas.to_numeric": _converted,
     "pandas.cut": _cut,
-    "pandas.date_range": _date_range,
+    "pandas.date_range pandas.bdate_range": _date_range,
     "pandas.DataFrame": _data_frame,
     "pandas.Series": _series,
     "pandas.concat": _concat,

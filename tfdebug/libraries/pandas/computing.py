@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from tfdebug.core.facts import UNSEEN, Fact, Tensor
 from tfdebug.libraries.base import Rule, Table
-from tfdebug.libraries.pandas.frames import frame, is_across, is_labelled, series, table_of, with_rows
+from tfdebug.libraries.pandas.frames import frame, is_across, is_labelled, picked_from, series, table_of, with_rows
 from tfdebug.rules.arguments import unlabelled
 from tfdebug.rules.arrays import exports
 from tfdebug.rules.arrays.broadcast import require_fit
@@ -74,12 +74,26 @@ def _same_shape(table: Fact, *_: Fact, inplace: bool = False, **__: Fact) -> Fac
 
 
 def _same_values(table: Fact, *_: Fact, inplace: bool = False, **__: Fact) -> Fact:
-    return None if inplace else with_rows(table, table_of(table).shape[0])
+    return None if inplace else picked_from(table, with_rows(table, table_of(table).shape[0]))
 
 
 def _astype(table: Tensor, dtype: Fact, **_: Fact) -> Fact:
     is_number = isinstance(dtype, str) and category(dtype) is not None and table.rank == 1
-    return replace(_same_shape(table), dtype=stored_dtype(dtype, Dialect.NUMPY) if is_number else None)
+    converted = replace(_same_shape(table), dtype=stored_dtype(dtype, Dialect.NUMPY) if is_number else None)
+    return replace(converted, non_numbers=tuple(pair for pair in table.non_numbers if pair[1] == "text"))
+
+
+def _test(table: Fact, *_: Fact, **__: Fact) -> Tensor:
+    return replace(with_rows(table, table_of(table).shape[0]), dtype="bool" if table.rank == 1 else None)
+
+
+def _to_numpy(table: Tensor, dtype: Fact = None, *_: Fact, **__: Fact) -> Tensor:
+    """Columns of several kinds make an array of objects."""
+    values = array(table, dtype, Dialect.NUMPY)
+    kinds = [holds for _, holds in table.non_numbers]
+    if dtype is not None or not kinds or kinds.count("bool") == table.shape[-1]:
+        return values
+    return replace(values, dtype="object", non_numbers=table.non_numbers)
 
 
 def _transposed(table: Tensor) -> Tensor:
@@ -94,13 +108,14 @@ METHODS: Table = {
     "__len__": exports.length,
     "__matmul__ dot": _matmul,
     "__neg__ __invert__ copy sort_values": _same_values,
-    "mean sum std var min max median idxmax idxmin": _reduction,
+    "mean sum std var min max median idxmax idxmin prod skew nunique count any all": _reduction,
     _KEEP_THE_SHAPE: _same_shape,
     "reset_index": lambda x, *, drop=False: _same_values(x) if drop is True else UNSEEN,
     "shift": lambda x, periods=1, **_: _same_shape(x) if isinstance(periods, int) else UNSEEN,
     "astype": _astype,
     "transpose": _transposed,
-    "to_numpy": lambda x, dtype=None, *_, **__: array(x, dtype, Dialect.NUMPY),
+    "to_numpy": _to_numpy,
+    "isna notna isnull notnull isin between": _test,
 }
 
-ATTRIBUTES: Table = {"values": lambda x: array(x, None, Dialect.NUMPY), "T": _transposed}
+ATTRIBUTES: Table = {"values": _to_numpy, "T": _transposed}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from tfdebug.core.errors import NoVerdict
 from tfdebug.core.facts import Fact, Tensor
@@ -29,6 +30,18 @@ def with_labels(table: Tensor, labels: Sequence[str | int]) -> Tensor:
     """A frame with other columns, whose number still owes its history to that of the old ones."""
     before = table.shape[1]
     return frame(table.shape[0], len(labels) if before is None else computed_from(before, len(labels)), labels)
+
+
+def picked_from(table: Fact, part: Fact) -> Fact:
+    """A part of a frame whose cells are unchanged, and so hold what they held."""
+    if not isinstance(table, Tensor) or not isinstance(part, Tensor) or part.rank != 2:
+        return part
+    return replace(part, non_numbers=tuple(pair for pair in table.non_numbers if pair[0] in (part.labels or ())))
+
+
+def has_levels(labels: Fact) -> bool:
+    """A list of lists or arrays gives the levels of an index, and not one label for each item."""
+    return isinstance(labels, list) and any(isinstance(item, list | tuple | range | Tensor) for item in labels)
 
 
 def labels_of(fact: Fact) -> Labels | None:

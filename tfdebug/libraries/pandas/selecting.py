@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import wraps
 
 from tfdebug.core.facts import ACCEPTED, UNSEEN, Fact, Layer, Tensor
-from tfdebug.libraries.base import Op, Table
+from tfdebug.libraries.base import Op, Rule, Table
 from tfdebug.libraries.pandas.frames import (
     frame,
     is_across,
     is_labelled,
     labels_of,
+    picked_from,
     series,
     table_of,
     with_labels,
@@ -105,7 +107,8 @@ def _table_under(indexer: Layer) -> Tensor:
 
 
 def _indexed(indexer: Layer, key: Fact) -> Fact:
-    return (_iloc if indexer.kind == ILOC else _loc)(_table_under(indexer), key)
+    table = _table_under(indexer)
+    return picked_from(table, (_iloc if indexer.kind == ILOC else _loc)(table, key))
 
 
 def _set_row(indexer: Layer, key: str | int, value: Fact) -> Fact:
@@ -135,7 +138,7 @@ def _drop(table: Fact, labels: Fact = None, *, axis: Fact = 0, columns: Fact = N
 
 
 def _after_drop(table: Fact, *args: Fact, inplace: bool = False, **options: Fact) -> Fact:
-    return bind(_drop, (table, *args), options) if inplace else table
+    return picked_from(table, bind(_drop, (table, *args), options)) if inplace else table
 
 
 def _reindex(table: Fact, *, columns: Fact, fill_value: Fact = None) -> Fact:
@@ -151,13 +154,23 @@ def _some_rows(table: Fact, *, axis: Fact = 0, inplace: bool = False, **_: Fact)
     return UNSEEN if inplace or is_across(axis) else with_rows(table_of(table), None)
 
 
+def _picking(rule: Rule) -> Rule:
+    @wraps(rule)
+    def row(table: Fact, *args: Fact, **options: Fact) -> Fact:
+        return picked_from(table, bind(rule, (table, *args), options))
+
+    return row
+
+
 METHODS: Table = {
-    "__getitem__": Op(_getitem, reads_values=True),
-    "drop": Op(_drop, leaves_receiver=Op(_after_drop)),
+    "__getitem__": Op(_picking(_getitem), reads_values=True),
+    "drop": Op(_picking(_drop), leaves_receiver=Op(_after_drop)),
     "__getattr__": lambda x, name: _columns(x, name) if table_of(x).rank == 2 else UNSEEN,
     "reindex": _reindex,
-    "head tail": _first_rows,
-    "dropna drop_duplicates sample": _some_rows,
+    "head tail": _picking(_first_rows),
+    "dropna drop_duplicates sample": _picking(_some_rows),
+    "nlargest nsmallest query": _picking(lambda x, *_, **options: _some_rows(x, **options)),
+    "select_dtypes": lambda x, include=None, exclude=None: frame(table_of(x).shape[0], None),
 }
 
 ATTRIBUTES: Table = {

@@ -7,6 +7,7 @@ from tfdebug.libraries.base import Framework
 from tfdebug.libraries.sklearn import splitters
 from tfdebug.libraries.sklearn.catalog import BASE, PIPELINE, SEARCHES, TRAITS
 from tfdebug.libraries.sklearn.estimators import METHODS, with_output
+from tfdebug.libraries.sklearn.failures import from_frame
 from tfdebug.libraries.sklearn.functions import FUNCTIONS
 from tfdebug.libraries.sklearn.snapshots import describe_estimator
 
@@ -17,4 +18,5 @@ FRAMEWORK = Framework(
     layer_methods={**METHODS, **splitters.METHODS},
     layer=describe_estimator,
     with_output=with_output,
+    from_frame=from_frame,
 )

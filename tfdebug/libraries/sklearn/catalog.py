@@ -75,6 +75,9 @@ _TRAITS = {
     "preprocessing.PolynomialFeatures": Traits(width="polynomial"),
     "preprocessing.LabelEncoder": Traits(takes="labels"),
     "decomposition.PCA": Traits(width="n_components", bounded_by=(1, 0), learns=("components_",)),
+    "decomposition.NMF decomposition.FactorAnalysis decomposition.FastICA decomposition.LatentDirichletAllocation": (
+        Traits(width="n_components", learns=("components_",))
+    ),
     "decomposition.TruncatedSVD manifold.TSNE": Traits(width="n_components"),
     "feature_selection.SelectKBest": Traits(target="one", width="k"),
     "feature_extraction.text.CountVectorizer feature_extraction.text.TfidfVectorizer": Traits(takes="texts"),
@@ -93,6 +96,9 @@ TAKE_NO_SPARSE_MATRIX = (
     "AgglomerativeClustering",
     "MinMaxScaler",
 )
+
+MAY_TAKE_TEXT = ("Encoder", "SimpleImputer", "HistGradientBoostingClassifier", "HistGradientBoostingRegressor")
+"""How their names end."""
 
 _UNLISTED = Traits(takes="anything")
 _UNLISTED_ON_A_TABLE = Traits()

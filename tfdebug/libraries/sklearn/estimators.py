@@ -10,12 +10,21 @@ from functools import partial
 from tfdebug.core.errors import NoVerdict
 from tfdebug.core.facts import ACCEPTED, UNSEEN, Activation, Fact, Layer, Tensor
 from tfdebug.core.report import Shape
-from tfdebug.libraries.base import Op, Table
-from tfdebug.libraries.sklearn.catalog import PIPELINE, SEARCHES, TAKE_NO_SPARSE_MATRIX, TRAITS, Traits, traits_of
+from tfdebug.libraries.base import Op, Rule, Table
+from tfdebug.libraries.sklearn.catalog import (
+    MAY_TAKE_TEXT,
+    PIPELINE,
+    SEARCHES,
+    TAKE_NO_SPARSE_MATRIX,
+    TRAITS,
+    Traits,
+    traits_of,
+)
 from tfdebug.rules.arguments import array_like
 from tfdebug.rules.arrays.containers import not_an_array
 from tfdebug.rules.axes import computed_from
 from tfdebug.rules.data import metrics
+from tfdebug.rules.data.contents import require_no_text
 from tfdebug.rules.data.estimators import (
     require_at_most,
     require_features,
@@ -55,6 +64,7 @@ def fit(estimator: Layer, X: Fact, y: Fact = None, sample_weight: Fact = None, *
     _require_dense(estimator, x, "fit")
     if traits.takes != "table":
         return fresh
+    _require_numbers(estimator, x, "fit")
     if traits.predicts and x.dtype == "object" and x.shape[1:] == (1,):
         raise NoVerdict("each cell of a column of objects may hold a whole vector")
     target = _seen(y, "y") if traits.target else None
@@ -88,6 +98,11 @@ def _require_form(x: Tensor, traits: Traits, owner: str, op: str, features: int 
 def _require_dense(estimator: Layer, x: Tensor, op: str) -> None:
     if x.framework == "scipy" and estimator.kind.rpartition(".")[2] in TAKE_NO_SPARSE_MATRIX:
         raise not_an_array(x, op, f"which `{layer_name(estimator)}` does not take")
+
+
+def _require_numbers(estimator: Layer, x: Tensor, op: str) -> None:
+    if estimator.kind in TRAITS and not estimator.kind.endswith(MAY_TAKE_TEXT):
+        require_no_text(x, layer_name(estimator), op)
 
 
 def _learnt(estimator: Layer, traits: Traits, x: Tensor, target: Tensor | None) -> dict[str, Fact]:
@@ -160,6 +175,7 @@ def _accepted(estimator: Layer, X: Fact, op: str) -> Tensor:
     if traits.takes == "table":
         labels = names.labels if isinstance(names, Tensor) else None
         require_features(x, Tensor((None, features), labels=labels), owner, op)
+        _require_numbers(estimator, x, op)
     if traits.takes == "texts" and x.rank == 2:
         return x.result(x.shape[1:])  # a frame gives the names of its columns, and each counts as a text
     if not x.rank:
@@ -238,8 +254,11 @@ def _inverse_transform(estimator: Layer, X: Fact, *_: Fact, **__: Fact) -> Fact:
         return Tensor(x.shape[:1])
     if traits.takes != "table" or estimator.kind not in TRAITS:
         return UNSEEN
+    if x.rank != 2 and estimator.kind.endswith(".NMF"):
+        return UNSEEN  # it only multiplies
     width, features = _size(estimator, "n_features_out"), _size(estimator, "n_features_in_")
     require_table(x, owner, op, width)
+    _require_numbers(estimator, x, op)
     if traits.width == "same" and features == 1 and x.shape[1] != 1:
         return UNSEEN  # most scalers stretch their one column over any number
     require_features(x, Tensor((None, width)), owner, op, inverse=traits.width != "same")
@@ -266,6 +285,15 @@ def _named_steps(pipeline: Layer) -> list[Fact]:
     return [
         replace(step, name=f"{owner}[{name!r}]") if isinstance(step, Layer) else step for name, step in _steps(pipeline)
     ]
+
+
+def _step(pipeline: Layer, key: int | str) -> Fact:
+    """As in `pipeline[-1]`."""
+    steps = _steps(pipeline)
+    for position, (name, step) in enumerate(steps):
+        if key in (name, position, position - len(steps)):
+            return step
+    return UNSEEN
 
 
 def _handed_on(step: Fact, X: Fact) -> Fact:
@@ -308,12 +336,17 @@ def _support(estimator: Layer, indices: bool = False) -> Tensor:
 
 _FIT = Op(fit, updates_receiver=True)
 
+PREDICTIONS: dict[str, Rule] = {
+    "predict": lambda estimator, X: _predict(estimator, X),
+    **{name: partial(_class_scores, name) for name in ("predict_proba", "predict_log_proba", "decision_function")},
+}
+
 METHODS: Table = {
+    "__getitem__": _step,
     "fit": _FIT,
     "fit_transform": Op(_fit_transform, leaves_receiver=_FIT),
     "fit_predict": Op(_fit_predict, leaves_receiver=_FIT),
-    "predict": lambda estimator, X: _predict(estimator, X),
-    **{name: partial(_class_scores, name) for name in ("predict_proba", "predict_log_proba", "decision_function")},
+    **PREDICTIONS,
     "score": Op(_score, reads_values=True),
     "transform": _transform,
     "inverse_transform": _inverse_transform,

@@ -11,7 +11,7 @@ import numpy as np
 from tfdebug.core.facts import ACCEPTED, UNSEEN, Fact, Layer, Tensor
 from tfdebug.libraries.base import Op, Rule, Table
 from tfdebug.libraries.sklearn.catalog import PIPELINE
-from tfdebug.libraries.sklearn.estimators import fit, unfitted
+from tfdebug.libraries.sklearn.estimators import PREDICTIONS, fit, unfitted
 from tfdebug.rules.arguments import array_like
 from tfdebug.rules.arrays.linalg import require_same_length
 from tfdebug.rules.axes import computed_from, known_size
@@ -53,9 +53,10 @@ def _classes_to_name(true: Tensor, predicted: Tensor, names: Tensor) -> int | No
 
 
 def _of_values(op: str) -> Rule:
-    def row(y_true: Fact, y_pred: Fact, **_: Fact) -> Fact:
-        metrics.compare_values(array_like(y_true, "y_true"), array_like(y_pred, "y_pred"), op)
-        return ACCEPTED
+    def row(y_true: Fact, y_pred: Fact, *, multioutput: Fact = None, **_: Fact) -> Fact:
+        true = array_like(y_true, "y_true")
+        metrics.compare_values(true, array_like(y_pred, "y_pred"), op)
+        return Tensor(true.shape[1:] or (1,)) if multioutput == "raw_values" else ACCEPTED
 
     return row
 
@@ -123,13 +124,13 @@ def _train_test_split(
     parts = []
     for array in arrays:
         for count in counts:
-            is_array = isinstance(array, Tensor)
-            parts.append(
-                replace(array.result((count, *array.shape[1:])), labels=array.labels if array.rank == 2 else None)
-                if is_array
-                else UNSEEN
-            )
+            parts.append(_some_rows(array, count) if isinstance(array, Tensor) else UNSEEN)
     return parts
+
+
+def _some_rows(x: Tensor, count: int | None) -> Tensor:
+    rows = x.result((count, *x.shape[1:]))
+    return replace(rows, labels=x.labels, non_numbers=x.non_numbers) if x.rank == 2 else rows
 
 
 def _shuffled(op: str) -> Rule:
@@ -138,11 +139,7 @@ def _shuffled(op: str) -> Rule:
         if not tensors:
             return UNSEEN
         require_same_samples(tensors, op)
-        drawn = [
-            replace(x.result((n_samples or x.shape[0], *x.shape[1:])), labels=x.labels if x.rank == 2 else None)
-            for x in tensors
-            if x.rank
-        ]
+        drawn = [_some_rows(x, n_samples or x.shape[0]) for x in tensors if x.rank]
         return UNSEEN if len(drawn) < len(tensors) else drawn if len(drawn) > 1 else drawn[0]
 
     return row
@@ -188,7 +185,44 @@ def _cross_validate(estimator: Layer, X: Fact, y: Fact = None, **_: Fact) -> Fac
 
 def _cross_val_score(estimator: Layer, X: Fact, y: Fact = None, *, cv: Fact = None, **_: Fact) -> Tensor:
     _cross_validate(estimator, X, y)
-    return Tensor((_DEFAULT_FOLDS if cv is None else cv if isinstance(cv, int) else None,), "float64")
+    return Tensor((_folds(cv),), "float64")
+
+
+def _folds(cv: Fact) -> int | None:
+    if isinstance(cv, Layer) and cv.kind.endswith((".KFold", ".StratifiedKFold", ".TimeSeriesSplit")):
+        cv = cv.config.get("n_splits", UNSEEN)
+    return _DEFAULT_FOLDS if cv is None else cv if isinstance(cv, int) else None
+
+
+def _cross_val_predict(estimator: Layer, X: Fact, y: Fact = None, *, method: str = "predict", **_: Fact) -> Fact:
+    _cross_validate(estimator, X, y)
+    if method not in PREDICTIONS:
+        return ACCEPTED
+    result = Op(PREDICTIONS[method]).apply([fit(estimator, X, y), X], {})
+    return result if isinstance(result, Tensor) else ACCEPTED
+
+
+def _learning_curve(
+    estimator: Layer, X: Fact, y: Fact, *, cv: Fact = None, return_times: bool = False, **_: Fact
+) -> Fact:
+    """Sizes that come to the same number of samples count once. A fit that fails only scores NaN."""
+    require_same_samples([array_like(X, "X"), array_like(X if y is None else y, "y")], "learning_curve")
+    scores = Tensor((None, _folds(cv)), "float64")
+    return (Tensor((None,)), *[scores] * (4 if return_times else 2))
+
+
+def _validation_curve(estimator: Layer, X: Fact, y: Fact, *, param_range: Fact, cv: Fact = None, **_: Fact) -> Fact:
+    require_same_samples([array_like(X, "X"), array_like(X if y is None else y, "y")], "validation_curve")
+    settings = array_like(param_range, "param_range")
+    return (Tensor((settings.shape[0], _folds(cv)), "float64"),) * 2 if settings.rank else UNSEEN
+
+
+def _calibration_curve(y_true: Fact, y_prob: Fact, **_: Fact) -> Fact:
+    pair = [array_like(y_true, "y_true"), array_like(y_prob, "y_prob")]
+    require_same_samples(pair, "calibration_curve")
+    for each, holds in zip(pair, ("label", "score"), strict=True):
+        require_flat(each, "calibration_curve", "calibration_curve", holds)
+    return (Tensor((None,), "float64"),) * 2
 
 
 def _make_pipeline(*steps: Fact, **_: Fact) -> Layer:
@@ -227,14 +261,18 @@ _METRICS: Table = {
 FUNCTIONS: Table = {
     **{f"sklearn.metrics.{name}": row for name, row in _METRICS.items()},
     "sklearn.model_selection.train_test_split": _train_test_split,
-    "sklearn.model_selection.cross_validate sklearn.model_selection.cross_val_predict": _cross_validate,
+    "sklearn.model_selection.cross_validate": _cross_validate,
+    "sklearn.model_selection.cross_val_predict": _cross_val_predict,
+    "sklearn.model_selection.learning_curve": _learning_curve,
+    "sklearn.model_selection.validation_curve": _validation_curve,
+    "sklearn.calibration.calibration_curve": _calibration_curve,
     "sklearn.model_selection.cross_val_score": _cross_val_score,
     **{f"sklearn.utils.{name}": _shuffled(name) for name in ("shuffle", "resample")},
     "sklearn.preprocessing.normalize": _normalize,
     "sklearn.preprocessing.label_binarize": _label_binarize,
     "sklearn.pipeline.make_pipeline": _make_pipeline,
     "sklearn.base.clone": lambda estimator, *, safe=True: replace(unfitted(expect(estimator, Layer)), identity=0),
-    "sklearn.datasets.make_blobs": _made_up(2),
+    "sklearn.datasets.make_blobs sklearn.datasets.make_moons sklearn.datasets.make_circles": _made_up(2),
     "sklearn.datasets.make_classification": _made_up(20),
     "sklearn.datasets.make_regression": _made_up(100),
 }

@@ -12,6 +12,8 @@ from tfdebug.rules.arguments import operand, packed, spread
 from tfdebug.rules.arrays import creation, exports
 from tfdebug.rules.arrays.containers import not_an_array
 from tfdebug.rules.arrays.elementwise import cast, same_values
+from tfdebug.rules.data.contents import require_no_text
+from tfdebug.rules.data.model_data import check_numbers
 from tfdebug.rules.dialects import Dialect
 from tfdebug.rules.dtypes import category
 
@@ -102,6 +104,9 @@ def _linspace(start: Fact, end: Fact, steps: Fact, *_: Fact, dtype: Fact = None,
 def _tensor(data: Fact, dtype: Fact = None, device: Fact = None, **_: Fact) -> Tensor:
     if isinstance(data, Tensor) and data.framework in ("pandas", "scipy") and data.rank == 2:
         raise not_an_array(data.called("data"), "tensor", "of which PyTorch makes no tensor")
+    if isinstance(data, Tensor) and data.framework == "numpy":
+        require_no_text(data.called("data"), "tensor", "tensor")
+        check_numbers([data.called("data")], "tensor")
     made = creation.array(data, dtype, TORCH, op="tensor")
     is_a_copy = isinstance(data, Tensor) and data.framework == TORCH
     return _moved(made, device if is_a_copy or device is not None else default_device.known())

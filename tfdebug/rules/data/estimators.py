@@ -124,11 +124,11 @@ def _other_columns(x: Tensor, fitted: Tensor) -> OtherColumns | None:
 def _name_the_columns(finding: Finding, x: Tensor, owner: str, names: OtherColumns) -> None:
     finding.restate(names)
     if names.missing:
-        finding.summary = f"`{x.name}` lacks {_listed(names.missing)}, which `{owner}` was fitted on"
-        finding.notes = [f"It has {_listed(names.unexpected)} instead."] if names.unexpected else []
+        finding.summary = f"`{x.name}` lacks {listed(names.missing)}, which `{owner}` was fitted on"
+        finding.notes = [f"It has {listed(names.unexpected)} instead."] if names.unexpected else []
         finding.advice.append(_ADDING_DUMMIES.format("reindex(columns=..., fill_value=0)"))
     elif names.unexpected:
-        finding.summary = f"`{x.name}` has {_listed(names.unexpected)}, which `{owner}` was not fitted on"
+        finding.summary = f"`{x.name}` has {listed(names.unexpected)}, which `{owner}` was not fitted on"
     else:
         finding.summary = f"`{x.name}` has its columns in another order than `{owner}` was fitted on"
         finding.advice = ["Select the columns in the order that they had in `fit`."]
@@ -142,14 +142,14 @@ def name_the_difference(finding: Finding, table: Tensor, other: Tensor) -> None:
     finding.restate(names)
     finding.advice = [f"Give `{table.name}` the columns of `{other.name}`, in their order."]
     if names.missing:
-        finding.notes.insert(0, f"`{table.name}` lacks {_listed(names.missing)}, which `{other.name}` has.")
+        finding.notes.insert(0, f"`{table.name}` lacks {listed(names.missing)}, which `{other.name}` has.")
         adding = followed_by(table, f".reindex(columns={other.name}.columns, fill_value=0)")
         finding.advice.append(_ADDING_DUMMIES.format(adding))
     if names.unexpected:
-        finding.notes.insert(0, f"`{table.name}` has {_listed(names.unexpected)}, which `{other.name}` lacks.")
+        finding.notes.insert(0, f"`{table.name}` has {listed(names.unexpected)}, which `{other.name}` lacks.")
 
 
-def _listed(names: Sequence[str]) -> str:
+def listed(names: Sequence[str]) -> str:
     shown = ", ".join(f"`{name}`" for name in names[:MOST_NAMES])
     return shown if len(names) <= MOST_NAMES else f"{shown} and {len(names) - MOST_NAMES} more"
 
