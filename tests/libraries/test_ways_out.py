@@ -150,3 +150,9 @@ FOLLOWED = [
 @pytest.mark.parametrize(("cells", "place"), FOLLOWED)
 def test_the_line_with_the_slip_is_among_the_origins(notebook, cells, place):
     assert place in places(run_all(notebook, SETUP, *cells), len(cells) + 1)
+
+
+@pytest.mark.parametrize("viewed", ["x.transpose(1, 2)", "(x @ x.new_ones(4, 4)).permute(0, 2, 1)", "moved"])
+def test_a_view_after_a_transpose_takes_a_copy(notebook, viewed):
+    notebook.setup("import torch\nx = torch.ones(2, 3, 4)\nmoved = x.transpose(1, 2)")
+    assert notebook.run(f"{viewed}.view(2, -1)").finding.fixes[0].diff[-1] == f"+ {viewed}.contiguous().view(2, -1)"

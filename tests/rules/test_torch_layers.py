@@ -268,6 +268,15 @@ def test_ctc_loss():
     lengths = torch.tensor([5, 5]), torch.tensor([2, 2])
     arguments = torch.zeros(5, 2, 4).log_softmax(2), torch.ones(2, 2, dtype=torch.int64), *lengths
     assert agree_layer(nn.CTCLoss(reduction="none"), *arguments).predicted.shape == (2,)
+    scores, targets, steps, counts = arguments
+    for wrong in [
+        (scores.transpose(0, 1), targets, steps, counts),
+        (scores, targets[:1], steps, counts),
+        (scores, targets, steps.float(), counts),
+        (scores, targets, steps, counts[:1]),
+    ]:
+        assert agree_layer(nn.CTCLoss(), *wrong).finding
+    assert agree_layer(nn.CTCLoss(), scores, targets.flatten(), (5, 5), (2, 2)).accepted
 
 
 @pytest.mark.parametrize("name", ["MultiheadAttention", "TransformerEncoderLayer"])

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import torch
 
-from tests.rules.agreement import agree_attribute, agree_function, agree_method, random_shape, unresolved_paths
+from tests.rules.agreement import agree, agree_attribute, agree_function, agree_method, random_shape, unresolved_paths
 from tfdebug.libraries import registry
 from tfdebug.libraries.describe import describe
 from tfdebug.libraries.torch import arithmetic, creation, layers, shapes
@@ -91,6 +91,7 @@ SHARED = by_name(
         "multinomial": lambda r: call(r.x(1, 2), r.size(), True),
         "diagonal": lambda r: call(r.x(1, 2, 3), r.randint(-1, 1)),
         "inverse det": lambda r: call(torch.eye(r.size(), r.size())),
+        "bincount": lambda r: call(r.choice([r.ids(1, 1, 2), r.x(1)])),
         "diag": lambda r: call(r.x(1, 2), r.randint(-1, 1)),
     }
 )
@@ -109,6 +110,7 @@ FUNCTIONS = by_name(
         "split": lambda r: call(r.x(1, 2), r.choice([1, 2, [1, 1], [2, 1]]), r.dim()),
         "where": lambda r: call(r.mask(), r.x(), r.mixed()),
         "einsum": lambda r: call("ij,jk->ki", *r.choice([lambda *xs: xs, lambda *xs: [xs]])(r.x(2, 2, 3), r.x(2))),
+        "linalg.solve": lambda r: call(torch.eye(r.size(), r.size()), r.x(2)),
         "cdist": lambda r: call(r.x(2, 3), r.x(2, 3)),
         "cosine_similarity": lambda r: call(r.x(1, 2), r.x(1, 2), r.dim()),
         "pairwise_distance broadcast_tensors normal linalg.matmul": lambda r: call(r.x(1, 2), r.x(1, 2)),
@@ -234,3 +236,27 @@ def test_log_of_softmax_is_log_softmax():
     methods = registry.rows("torch", "methods")
     probabilities = methods["softmax"].rule(describe(torch.ones(2, 3)), -1)
     assert methods["log"].rule(probabilities).activation == ("log_softmax", 1)
+
+
+def test_view_goes_by_the_strides():
+    draw, refused = Draw(0), 0
+    for _ in range(5 * TURNS):
+        x = draw.x(3, 4)
+        order = draw.sample(range(x.ndim), x.ndim)
+        x = draw.choice([x, x[:, 1:], x[..., :1].expand(x.shape), x @ torch.ones(x.shape[-1], 2)])
+        moved = x.permute(order)
+        shape = draw.choice([(-1,), (len(moved), -1), (-1, moved.shape[-1]), moved.shape[::-1]])
+        if moved.numel():
+            outcome = agree_method(moved, "view", shape)
+            view = registry.rows("torch", "methods")["view"]
+            predicted = agree_method(x, "permute", order).predicted
+            agree(lambda shape, view=view, predicted=predicted: view.apply([predicted, shape], {}), moved.view, shape)
+            refused += not outcome.accepted
+    assert refused > TURNS
+
+
+def test_calls_that_are_refused_for_a_rank_or_a_dtype():
+    assert agree_function("torch.topk", torch.tensor(1.0), 2).finding
+    assert agree_function("torch.nn.utils.rnn.pack_padded_sequence", torch.ones(4, 1, 2), torch.tensor(4)).finding
+    for name in ("tensor", "from_numpy", "FloatTensor"):
+        assert agree_function(f"torch.{name}", np.ones((2, 2), object)).finding

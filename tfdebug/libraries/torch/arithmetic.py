@@ -7,6 +7,7 @@ from functools import partial
 
 from tfdebug.core.facts import UNSEEN, Fact, Tensor
 from tfdebug.libraries.base import Rule, Table
+from tfdebug.libraries.torch.strides import contiguous
 from tfdebug.rules.arguments import spread
 from tfdebug.rules.arrays import elementwise, linalg, matmul, reduce
 from tfdebug.rules.arrays.broadcast import broadcast_all, require_fit
@@ -113,6 +114,13 @@ def _sort(input: Tensor, dim: int = -1, descending: bool = False, *, stable: Fac
     return values, values.result(dtype="int64")
 
 
+def _top_k(input: Tensor, k: Fact, dim: int = -1, *_: Fact, **__: Fact) -> Fact:
+    if not input.rank and isinstance(k, int) and k > 1:
+        advice = "Find the reduction that left one number, and give it a `dim`."
+        raise linalg.wrong_rank("topk", input.called("input"), f"one with {k} elements to choose from", advice)
+    return reduce.top_k(input, k, dim, TORCH)
+
+
 def _running(op: str) -> Rule:
     return lambda input, dim, *, dtype=None: reduce.along(op, input, dim, TORCH, "sum", dtype)
 
@@ -176,14 +184,15 @@ SHARED: Table = {
     "norm": _norm,
     "sort": _sort,
     "argsort": lambda input, dim=-1, *_, **__: _sort(input, dim)[1],
-    "topk": lambda input, k, dim=-1, *_, **__: reduce.top_k(input, k, dim, TORCH),
+    "topk": _top_k,
+    "bincount": lambda input, weights=None, minlength=0: replace(linalg.bincount(input, TORCH), dtype=None),
     "diff": lambda input, n=1, dim=-1: reduce.diff(input, n, dim, TORCH),
     "diagonal": lambda input, offset=0, dim1=0, dim2=1: linalg.diagonal(input, offset, dim1, dim2, TORCH),
     "inverse": lambda input: linalg.of_square("inverse", input, TORCH),
     "det": lambda input: linalg.of_square("det", input, TORCH, 0),
-    "matmul": lambda input, other: matmul.matmul(input, other, TORCH),
+    "matmul": lambda input, other: contiguous(matmul.matmul(input, other, TORCH)),
     "mm": lambda input, mat2: matmul.matmul(input, mat2, TORCH, "mm", ranks=(2, 2)),
-    "bmm": lambda input, mat2: matmul.matmul(input, mat2, TORCH, "bmm", ranks=(3, 3)),
+    "bmm": lambda input, mat2: contiguous(matmul.matmul(input, mat2, TORCH, "bmm", ranks=(3, 3))),
     "mv": lambda input, vec: matmul.matmul(input, vec, TORCH, "mv", ranks=(2, 1)),
     "dot": lambda input, tensor: matmul.matmul(input, tensor, TORCH, "dot", ranks=(1, 1)),
     "inner": lambda input, other: matmul.dot(input, other, TORCH, "inner", last_axes=True),
@@ -200,6 +209,7 @@ FUNCTIONS: Table = {
     "torch.linalg.norm torch.linalg.vector_norm": _norm,
     "torch.linalg.inv": SHARED["inverse"],
     "torch.linalg.det": SHARED["det"],
+    "torch.linalg.solve": lambda A, B: linalg.solve(A, B, TORCH),
     "torch.linalg.svd": lambda A, full_matrices=True: linalg.svd(A, full_matrices, True, TORCH),
     "torch.linalg.eigh": lambda input, UPLO="L": linalg.eigen("eigh", input, TORCH),
     "torch.linalg.cholesky": lambda input, *, upper=False: linalg.of_square("cholesky", input, TORCH),
@@ -228,6 +238,7 @@ METHODS: Table = {
         for name, row in _BINARY_ROWS.items()
         if name not in _NO_IN_PLACE.split()
     },
+    "__matmul__": SHARED["matmul"],
     "sigmoid_": SHARED["sigmoid"],
     "masked_fill_": lambda input, mask, value: elementwise.masked_fill(input, mask, TORCH, in_place=True),
     "where": lambda input, condition, other: elementwise.where(condition, input, other, TORCH),

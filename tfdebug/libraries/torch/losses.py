@@ -5,11 +5,14 @@ from __future__ import annotations
 from tfdebug.core.facts import UNSEEN, Fact, Layer, Tensor
 from tfdebug.libraries.base import Op, Rule, Table
 from tfdebug.libraries.settings import Settings
+from tfdebug.rules.arguments import operand
 from tfdebug.rules.arrays.broadcast import broadcast_shape
+from tfdebug.rules.arrays.linalg import require_same_length
 from tfdebug.rules.arrays.tensor_lists import same_rank
 from tfdebug.rules.devices import check_same_device
 from tfdebug.rules.dialects import Dialect
-from tfdebug.rules.kinds import checked
+from tfdebug.rules.dtypes import reject_dtype
+from tfdebug.rules.kinds import bind, checked
 from tfdebug.rules.losses.apply import apply_loss
 from tfdebug.rules.losses.catalog import Target, find_loss
 
@@ -112,7 +115,20 @@ def _triplet(anchor: Tensor, positive: Tensor, negative: Tensor, *args: Fact, **
 
 def _ctc(log_probs: Tensor, targets: Tensor, *args: Fact, **keywords: Fact) -> Fact:
     options = _options("input_lengths target_lengths blank reduction", args, keywords)
-    return apply_loss("ctc_loss", targets, log_probs, TORCH, reduction=options["reduction"])
+    result = apply_loss("ctc_loss", targets, log_probs, TORCH, reduction=options["reduction"])
+    if log_probs.rank == 3:
+        scores = log_probs.called("log_probs")
+        why = "`ctc_loss` reads its scores as (steps, batch, classes), and each sample has its own lengths and labels."
+        for name in ("input_lengths", "target_lengths"):
+            if isinstance(options.get(name), Tensor | list | tuple):
+                lengths = operand(options[name], name)
+                if lengths.rank == 1:
+                    require_same_length("ctc_loss", scores, 1, lengths, 0, why)
+                if lengths.is_float:
+                    reject_dtype("ctc_loss", [lengths], 0, "int64", "Lengths are whole numbers.")
+        if targets.rank == 2:
+            require_same_length("ctc_loss", scores, 1, targets.called("targets"), 0, why)
+    return result
 
 
 def _reduced(terms: Tensor, options: dict[str, Fact]) -> Tensor:
@@ -141,5 +157,5 @@ LAYERS: Table = {
     "torch.nn.TripletMarginLoss": lambda layer, anchor, positive, negative: _triplet(
         anchor, positive, negative, **_settings(layer)
     ),
-    "torch.nn.CTCLoss": lambda layer, log_probs, targets, *_, **__: _ctc(log_probs, targets, **_settings(layer)),
+    "torch.nn.CTCLoss": lambda layer, *args, **keywords: bind(_ctc, args, keywords | _settings(layer)),
 }

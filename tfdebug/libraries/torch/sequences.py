@@ -14,7 +14,7 @@ from tfdebug.libraries.base import Table
 from tfdebug.libraries.settings import Settings
 from tfdebug.rules.arguments import operand
 from tfdebug.rules.arrays.broadcast import require_fit
-from tfdebug.rules.arrays.linalg import require_same_length
+from tfdebug.rules.arrays.linalg import require_same_length, wrong_rank
 from tfdebug.rules.arrays.tensor_lists import item
 from tfdebug.rules.axes import size_product
 from tfdebug.rules.dialects import Dialect
@@ -190,10 +190,12 @@ def _pad_sequence(sequences: Sequence[Tensor], batch_first: bool = False, *_: Fa
 
 def _pack(input: Tensor, lengths: Fact, batch_first: bool = False, enforce_sorted: Fact = True) -> Fact:
     counts = operand(lengths, "lengths")
-    if counts.rank == 1 and input.rank > 1 and (counts.shape[0] or 0) > (input.shape[not batch_first] or math.inf):
+    if counts.rank != 1:
+        raise wrong_rank("pack_padded_sequence", counts, "1", "Give one length for each sample, even for only one.")
+    if input.rank > 1 and (counts.shape[0] or 0) > (input.shape[not batch_first] or math.inf):
         why = f"With `batch_first={bool(batch_first)}` that axis is the batch, and each sample has one length."
         require_same_length("pack_padded_sequence", input.called("input"), int(not batch_first), counts, 0, why)
-    if input.rank < 2 or counts.rank != 1:
+    if input.rank < 2:
         return UNSEEN
     return _packed(input.result((None, *input.shape[2:])), counts.shape[0], enforce_sorted)
 

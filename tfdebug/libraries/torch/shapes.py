@@ -7,6 +7,7 @@ from functools import partial
 
 from tfdebug.core.facts import UNSEEN, Fact, Tensor
 from tfdebug.libraries.base import Op, Rule, Table
+from tfdebug.libraries.torch.strides import reordering, require_viewable
 from tfdebug.rules.arguments import as_axes, operand, packed
 from tfdebug.rules.arrays import concat, gather, reduce, repeat, reshape, split, transpose
 from tfdebug.rules.arrays.broadcast import broadcast_to, require_fit
@@ -25,7 +26,11 @@ def _listed(rule: Rule, keyword: str) -> Rule:
 
 
 def _view(input: Tensor, shape: Fact) -> Fact:
-    return UNSEEN if isinstance(shape, str) else reshape.reshape(input, shape, TORCH, "view")
+    if isinstance(shape, str):
+        return UNSEEN
+    result = reshape.reshape(input, shape, TORCH, "view")
+    require_viewable(input.called("input"), result)
+    return result
 
 
 def _reshape(input: Tensor, shape: Fact) -> Tensor:
@@ -117,8 +122,8 @@ SHARED: Table = {
     "unflatten": lambda input, dim, sizes: reshape.unflatten(input, dim, sizes, TORCH),
     "squeeze": _squeeze,
     "unsqueeze": _unsqueeze,
-    "transpose swapdims swapaxes": _transpose,
-    "t": _t,
+    "transpose swapdims swapaxes": reordering(_transpose),
+    "t": reordering(_t),
     "movedim moveaxis": lambda input, source, destination: transpose.move_axes(input, source, destination, TORCH),
     "roll": lambda input, shifts, dims=None: reduce.along("roll", input, dims, TORCH),
     "tril triu": _triangle,
@@ -151,7 +156,7 @@ FUNCTIONS: Table = {
     },
     **{f"torch.atleast_{rank}d": partial(reshape.at_least, rank=rank) for rank in (1, 2, 3)},
     "torch.reshape": _reshape,
-    "torch.permute": _permute,
+    "torch.permute": reordering(_permute),
     "torch.flip": _flip,
     "torch.tile": _tile,
     "torch.split": _split,
@@ -166,7 +171,7 @@ METHODS: Table = {
     "view": _listed(_view, "size"),
     "reshape": _listed(_reshape, "shape"),
     "view_as reshape_as": lambda input, other: _reshape(input, operand(other).shape),
-    "permute": _listed(_permute, "dims"),
+    "permute": _listed(reordering(_permute), "dims"),
     "flip": _listed(_flip, "dims"),
     "tile": _listed(_tile, "dims"),
     "repeat": _listed(partial(repeat.tile, dialect=TORCH, op="repeat"), "repeats"),
@@ -188,7 +193,7 @@ METHODS: Table = {
 }
 
 ATTRIBUTES: Table = {
-    "T": lambda input: transpose.transpose(input, None, TORCH),
+    "T": reordering(lambda input: transpose.transpose(input, None, TORCH)),
     "mT mH": lambda input: transpose.matrix_transpose(input, TORCH),
     "data": lambda input: same_values(input, TORCH),
     "dtype": lambda input: input.dtype or UNSEEN,

@@ -30,7 +30,12 @@ def describe_tensor(obj: Any) -> Tensor | None:
             return None
         shape = tuple(size if type(size) is int else None for size in _get(obj, "shape"))
         device = None if dispatches else str(_get(obj, "device"))
-        return Tensor(shape, _dtype_name(_get(obj, "dtype")), "torch", device)
+        has_strides = len(shape) > 1 and not dispatches and None not in shape and _get(obj, "layout") is torch.strided
+        dtype = _dtype_name(_get(obj, "dtype"))
+        if not has_strides or torch.Tensor.is_contiguous(obj):
+            return Tensor(shape, dtype, "torch", device, is_contiguous=has_strides)
+        strides = tuple(zip(_get(obj, "shape"), torch.Tensor.stride(obj), strict=True))
+        return Tensor(shape, dtype, "torch", device, strides=strides)
 
 
 def tensors_are_alike(tensors: list[Any]) -> bool | None:
