@@ -7,6 +7,8 @@ CELLS = {
     "jax.vmap(jnp.add)(rows, jnp.ones(4))": "dim-mismatch",
     "jax.lax.scan(lambda carry, row: (row, row), jnp.ones(2), rows)": "dim-mismatch",
     "jax.grad(jnp.sin)(rows)": "rank-mismatch",
+    "jax.grad(jnp.sin)(1)": "dtype-mismatch",
+    "jax.grad(lambda p: p['w'].sum() * 1.0)({'w': jnp.arange(3)})": "dtype-mismatch",
     "jax.grad(lambda x: (x.sum(), x))(rows)": "bad-argument",
 }
 

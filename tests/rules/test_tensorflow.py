@@ -48,6 +48,7 @@ CALLS = {
     "add_n": lambda d: ([d.x(1, 2, sizes=(1, 2)), d.x(1, 2, sizes=(1, 2))],),
     "matmul": lambda d: (d.mixed(), d.mixed()),
     "linalg.matvec nn.bias_add": lambda d: (d.x(2, 3), d.x(1)),
+    "linalg.inv linalg.det linalg.cholesky": lambda d: (tf.eye(d.pick(2, 3), d.pick(2, 3)),),
     "tensordot": lambda d: (d.x(), d.x(), 1),
     "einsum": lambda d: ("ij,jk->ik", d.x(), d.x()),
     "where": lambda d: (d.x(dtype="bool"), d.x(), d.x()),
@@ -179,3 +180,8 @@ def test_an_id_out_of_range_in_a_running_graph():
 def test_another_failure_in_a_dataset_gets_no_finding():
     dataset = tf.data.Dataset.from_tensor_slices(["one"]).map(tf.strings.to_number)
     assert from_dead_frames(lambda: list(dataset)) is None
+
+
+def test_an_item_of_a_shape_is_an_integer_tensor(notebook):
+    notebook.setup("import tensorflow as tf\nx = tf.ones((2, 3))")
+    assert notebook.run("x / tf.shape(x)[0]").finding.kind == "dtype-mismatch"

@@ -10,6 +10,7 @@ from tfdebug.core.errors import ShapeError
 from tfdebug.core.facts import Tensor
 from tfdebug.core.report import Finding
 from tfdebug.libraries.describe import describe
+from tfdebug.libraries.jax_stand_ins import require_float_input
 from tfdebug.rules.arrays import transforms
 
 
@@ -26,6 +27,9 @@ def from_frame(frame: FrameType, error: BaseException) -> Finding | None:
             case "_check_scalar", {"x": result}:
                 for tensor in filter(None, _tensors([result], "result")):
                     transforms.scalar_output(tensor)
+            case "_check_input_dtype_revderiv", {"aval": given, "allow_int": False}:
+                for tensor in filter(None, _tensors([given], "argument input")):
+                    require_float_input(tensor)
             case "_check_carry_type", {"in_carry": given, "out_carry": returned, "name": str(op)}:
                 _compare_carries(given, returned, op.split()[0])
             case "_check_scan_carry_type" | "_check_carry_type", {"in_carry": given, "out_avals": returned}:

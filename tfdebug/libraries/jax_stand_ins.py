@@ -6,10 +6,11 @@ from collections.abc import Callable
 from typing import Any
 
 from tfdebug.core.errors import NoVerdict
-from tfdebug.core.facts import UNSEEN, Fact, Opaque, Tensor
+from tfdebug.core.facts import ACCEPTED, UNSEEN, Fact, Opaque, Tensor
 from tfdebug.libraries.stand_ins import on_facts, unknown_result, wrap_unchanged
 from tfdebug.rules.arrays import transforms
 from tfdebug.rules.axes import normalize_axis
+from tfdebug.rules.dtypes import BOOL, INTEGER, category, reject_dtype
 
 
 def _each(change: Callable[[Tensor, int], Fact], tree: Fact, axes: Fact) -> Fact:
@@ -73,6 +74,25 @@ def gradient_of(result: Fact, args: Fact, argnums: Fact) -> Fact:
 
 
 @on_facts
+def differentiable(args: Fact, argnums: Fact, allow_int: Fact) -> Fact:
+    if allow_int is not False or not isinstance(args, tuple):
+        return UNSEEN
+    for number in argnums if isinstance(argnums, tuple) else (argnums,):
+        if isinstance(number, int) and 0 <= number < len(args):
+            given = args[number]
+            for leaf, _ in _leaves(Tensor((), "int32", "jax") if isinstance(given, int) else given):
+                require_float_input(leaf.called(f"argument {number}"))
+    return ACCEPTED
+
+
+def require_float_input(leaf: Tensor) -> None:
+    if category(leaf.dtype) in (BOOL, INTEGER):
+        why = "A gradient is taken with respect to floats: those of the first argument, unless `argnums` names another."
+        advice = "Start from floats, as `1.0` in place of `1`, and pass the parameters before the data."
+        reject_dtype("grad", [leaf], 0, "float32", why, advice)
+
+
+@on_facts
 def same_carry(given: Fact, returned: Fact, op: str) -> Fact:
     before, after = _leaves(given), _leaves(returned)
     if isinstance(returned, Opaque) or len(before) != len(after):
@@ -87,16 +107,18 @@ def is_a(tree: Fact, container: str) -> Fact:
     return type(tree).__name__ == container
 
 
-def wrap_value_and_grad(fun: Any, argnums: Any = 0, has_aux: bool = False, **_: Any) -> Any:
+def wrap_value_and_grad(fun: Any, argnums: Any = 0, has_aux: bool = False, *, allow_int: Any = False, **_: Any) -> Any:
     def value_and_gradient(*args: Any, **kwargs: Any) -> Any:
+        differentiable(args, argnums, allow_int)
         result = fun(*args, **kwargs)
         return result, gradient_of(result[0] if has_aux else result, args, argnums)
 
     return value_and_gradient
 
 
-def wrap_grad(fun: Any, argnums: Any = 0, has_aux: bool = False, **_: Any) -> Any:
+def wrap_grad(fun: Any, argnums: Any = 0, has_aux: bool = False, *, allow_int: Any = False, **_: Any) -> Any:
     def gradient(*args: Any, **kwargs: Any) -> Any:
+        differentiable(args, argnums, allow_int)
         result = fun(*args, **kwargs)
         if has_aux:
             return gradient_of(result[0], args, argnums), result[1]

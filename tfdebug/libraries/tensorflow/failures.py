@@ -16,6 +16,8 @@ import numpy as np
 from tfdebug.core.errors import ShapeError
 from tfdebug.core.facts import Tensor
 from tfdebug.core.report import Finding
+from tfdebug.libraries.conversions import may_excuse
+from tfdebug.libraries.describe import describe
 from tfdebug.libraries.tensorflow.data import describe_spec
 from tfdebug.libraries.tensorflow.paths import TF
 from tfdebug.rules.arrays.gather import embedding
@@ -23,6 +25,7 @@ from tfdebug.rules.axes import same_shape
 from tfdebug.rules.data.collation import odd_sample
 from tfdebug.rules.data.model_data import leaves
 from tfdebug.rules.dialects import Dialect
+from tfdebug.rules.dtypes import require_same_dtype
 from tfdebug.rules.losses.apply import apply_loss
 
 _SHAPE = re.compile(r"\[([\d,]*)\]")
@@ -31,6 +34,8 @@ _LABELS = re.compile(r"values:((?: -?\d+)+)")
 
 
 def from_frame(frame: FrameType, error: BaseException) -> Finding | None:
+    if frame.f_code.co_name == "binary_op_wrapper" and str(frame.f_globals.get("__name__")).startswith("tensorflow."):
+        return _two_dtypes(frame.f_locals)
     if not isinstance(error, sys.modules["tensorflow"].errors.InvalidArgumentError):
         return None
     owner, text = frame.f_locals.get("self"), str(vars(error).get("_message", ""))
@@ -45,6 +50,20 @@ def from_frame(frame: FrameType, error: BaseException) -> Finding | None:
             return _label_out_of_range(op, text)
         if op.type == "GatherV2" and "embedding" in op.name:
             return _id_out_of_range(op, text)
+    return None
+
+
+def _two_dtypes(local: dict[str, Any]) -> Finding | None:
+    """An operator's row misses this where an operand is followed as a size, as the items of `tf.shape` are."""
+    pair = [describe(local.get(name)) for name in "xy"]
+    if not all(isinstance(each, Tensor) and each.framework == TF for each in pair):
+        return None
+    try:
+        require_same_dtype("operator", [pair[0].called("argument left"), pair[1].called("argument right")], TF)
+    except ShapeError as found:
+        found.finding.library = TF.value
+        found.finding.advice = ["Give both one dtype, with `tf.cast`."]
+        return None if may_excuse(found.finding) else found.finding
     return None
 
 

@@ -12,7 +12,7 @@ from tfdebug.libraries.operators import operator_rows
 from tfdebug.libraries.tensorflow.arrays import own
 from tfdebug.libraries.tensorflow.paths import TF, under
 from tfdebug.rules.arguments import operand
-from tfdebug.rules.arrays import elementwise, matmul, reduce
+from tfdebug.rules.arrays import elementwise, linalg, matmul, reduce
 from tfdebug.rules.arrays.add_n import add_n
 from tfdebug.rules.arrays.einsum import einsum
 from tfdebug.rules.axes import count_axes, differing_axes, name_axes, same_shape
@@ -135,6 +135,9 @@ _MATH: Table = {
 _OTHERS: Table = {
     "matmul": _matmul,
     "linalg.matvec": _matvec,
+    "linalg.inv": lambda input, adjoint=False, name=None: linalg.of_square("inv", own(input), TF),
+    "linalg.cholesky": lambda input, name=None: linalg.of_square("cholesky", own(input), TF),
+    "linalg.det": lambda input, name=None: linalg.of_square("det", own(input), TF, 0),
     "tensordot": lambda a, b, axes, name=None: matmul.tensordot(a, b, axes, TF),
     "einsum": lambda equation, *inputs, **_: einsum(equation, inputs, TF),
     "norm": lambda tensor, ord="euclidean", axis=None, keepdims=None, name=None: reduce.reduce(
