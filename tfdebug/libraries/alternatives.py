@@ -58,6 +58,9 @@ DROPS_THE_LAST_BATCH = "drop_last"
 
 FINDS_GRADIENTS = "backward"
 
+SYMBOLIC = "keras"
+"""Its tensors only wire a model together, and never stand in for data."""
+
 ADDS_A_LAYER = "add"
 """The method by which a model is built up, one layer at a time."""
 

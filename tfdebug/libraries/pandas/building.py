@@ -31,7 +31,7 @@ def _column(fact: Fact, name: str) -> Tensor | None:
     """Values that are taken in order, or `None` for one value for all rows. A list's items may be anything."""
     if isinstance(fact, list | range):
         return Tensor((len(fact),), None, "python", name=name)
-    if isinstance(fact, Tensor) and fact.framework in ("numpy", "pandas"):
+    if isinstance(fact, Tensor) and (fact.framework in ("numpy", "pandas") or fact.dtype == "str"):
         return fact.called(name) if fact.rank else None
     if isinstance(fact, str | int | float | None):
         return None
@@ -193,7 +193,7 @@ def _cut(
         count = bins if isinstance(bins, int) else len(bins) - 1
         why = "A bin lies between two edges, so a list of edges makes one bin fewer than it has items."
         require_one_for_each(array_like(labels, "labels"), count, "bins", "cut", why)
-    return series(values.shape[0]) if is_labelled(values) else ACCEPTED
+    return series(values.shape[0]) if is_labelled(values) and values.rank else ACCEPTED
 
 
 def _converted(arg: Tensor, *_: Fact, **__: Fact) -> Fact:

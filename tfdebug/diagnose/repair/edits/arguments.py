@@ -27,7 +27,7 @@ from tfdebug.infer import semantics
 from tfdebug.infer.graph import Node, maker
 from tfdebug.infer.merging import is_size
 from tfdebug.infer.sizes import tensors_in
-from tfdebug.infer.symbols import Method
+from tfdebug.infer.symbols import Method, Symbol
 from tfdebug.libraries import alternatives
 from tfdebug.libraries.families import Family, family_of
 
@@ -217,12 +217,12 @@ def another_option(case: Case, node: Node, names: Names) -> Iterator[Edit]:
 
 
 def without_a_keyword(case: Case, node: Node, names: Names) -> Iterator[Edit]:
-    """Those that have edits of their own are left to those."""
-    for name in named_arguments(node) if node.op else ():
-        is_known = name in alternatives.SWITCHES or name in alternatives.AXIS_PARAMETERS
-        if name in parameter_names(node) and not is_known and (change := _drop(node, name)):
-            means = (node.site, name)
-            yield Edit("drop keyword", f"leave out `{name}`.", [change], {f"kind: drop {name}": 1.0}, means=means)
+    """Only an option, and not at the op that fails, where leaving it out would just stop the check."""
+    for name, given in named_arguments(node).items() if node.op and node is not case.node else ():
+        is_an_option = isinstance(given.fact, str | bool | Symbol) and name not in alternatives.SWITCHES
+        if is_an_option and name in parameter_names(node) and (change := _drop(node, name)):
+            traits = {f"kind: drop {name}": 1.0}
+            yield Edit("drop keyword", f"leave out `{name}`.", [change], traits, means=(node.site, name))
 
 
 def size_for_a_factor(case: Case, node: Node, names: Names) -> Iterator[Edit]:

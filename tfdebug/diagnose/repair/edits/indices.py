@@ -57,14 +57,15 @@ def _numbered(case: Case, index: Node) -> Iterator[tuple[tuple[str, int], str]]:
 def _parts_beside(case: Case, index: Node) -> list[Node]:
     """The other parts that its expression takes of the same tensor, and in the same way: `X[0] / X[1]`."""
     source, key = index.operands[:2]
-    found = []
+    sorts, found = [type(item.site) for item in _items(key)], []
     for other in with_operands(outermost(case.graph.parent, index)):
-        is_another = other is not index and isinstance(other.site, ast.Subscript) and len(other.operands) == 2
-        if is_another and text_of(other.operands[0]) == text_of(source) and other not in with_operands(index):
+        if not isinstance(other.site, ast.Subscript) or len(other.operands) != 2:
+            continue
+        is_apart = other not in with_operands(index) and index not in with_operands(other)
+        is_alike = [type(item.site) for item in _items(other.operands[1])] == sorts
+        if is_apart and is_alike and text_of(other.operands[0]) == text_of(source):
             found.append(other)
-    sorts = [type(item.site) for item in _items(key)]
-    is_inside = any(index in with_operands(other) for other in found)
-    return [] if is_inside else [o for o in found if [type(item.site) for item in _items(o.operands[1])] == sorts]
+    return found
 
 
 def one_from_each_row(case: Case, node: Node, names: Names) -> Iterator[Edit]:

@@ -9,9 +9,10 @@ import numpy as np
 
 from tfdebug.core.facts import Tensor
 from tfdebug.diagnose.case import Case
+from tfdebug.diagnose.parameters import parameter_names
 from tfdebug.diagnose.repair.scope import Names, spelling_of
 from tfdebug.diagnose.repair.text import Change, Edit, is_value, moved, rewritten, text_of, tight, without_item
-from tfdebug.diagnose.walks import tensor_arguments
+from tfdebug.diagnose.walks import assigned_name, tensor_arguments
 from tfdebug.infer.graph import Node
 from tfdebug.infer.merging import is_size
 from tfdebug.libraries.families import Family, draws_at_random
@@ -46,15 +47,22 @@ def another_size(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     length = next((given for given in reversed(node.operands[1:]) if node.fact.shape == (given.fact,)), None)
     if not length:
         return
+    takes_each = any(name.startswith("*") for name in parameter_names(node)[:1])
     lasts = [operand.shape[-1] for operand in case.operands if operand.shape]
     for width in dict.fromkeys([1, length.fact, *filter(None, lasts)]):
         is_square = width == length.fact
         sizes = f"{text_of(length)}, {text_of(length) if is_square else spelling_of(case, length, width)}"
         kind = "shape gains a 1" if width == 1 else "shape gains a size"
         traits = {"asked for": float(not is_value(case.node) and width > 1), "makes a square": float(is_square)}
-        # Some calls take one shape, and others each size by itself.
-        for change in (Change(length, f"({sizes})"), Change(node, rewritten(node, {length.site: sizes}))):
-            yield Edit(kind, f"give it the shape `({sizes})`.", [change], traits, group=(node.site, width))
+        change = Change(node, rewritten(node, {length.site: sizes})) if takes_each else Change(length, f"({sizes})")
+        yield Edit(kind, f"give it the shape `({sizes})`.", [change], traits)
+
+
+def shape_of_a_sample(case: Case, node: Node, names: Names) -> Iterator[Edit]:
+    """`input_shape = X.shape`, which counts the samples too."""
+    if getattr(node.site, "attr", None) == "shape" and isinstance(node.fact, tuple) and assigned_name(node):
+        title = f"leave the number of samples out of `{node.name}`."
+        yield Edit("shape without samples", title, [Change(node, f"{text_of(node)}[1:]")])
 
 
 def count_from_zero(case: Case, node: Node, names: Names) -> Iterator[Edit]:
@@ -88,4 +96,4 @@ def count_from_zero(case: Case, node: Node, names: Names) -> Iterator[Edit]:
         yield Edit("end sooner", f"end at `{code}`.", [change], revalue=lambda values: np.minimum(values, last))
 
 
-EDITS = (other_measure, another_size, count_from_zero)
+EDITS = (other_measure, another_size, shape_of_a_sample, count_from_zero)

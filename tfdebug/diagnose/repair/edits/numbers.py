@@ -26,6 +26,8 @@ from tfdebug.libraries.families import Family
 Goal = tuple[int, int, frozenset[int]]
 """A size, what it should be, and the `id` of every size that it was computed from."""
 
+LARGEST_NUMBER_NUDGED = 3
+
 _GOALS: WeakKeyDictionary[Case, list[Goal]] = WeakKeyDictionary()
 
 
@@ -69,6 +71,8 @@ def _find_goals(case: Case) -> list[Goal]:
 
 def _solutions(number: int, goals: list[Goal], is_a_bound: bool) -> Iterator[tuple[int, str]]:
     """Each comes with how the number is known to give the size. A replay says which is right."""
+    if not goals and 0 < number <= LARGEST_NUMBER_NUDGED:  # as where too few pieces are unpacked
+        yield from ((number + step, "only a neighbour") for step in (1, -1))
     for size, goal, lineage in goals:
         if id(number) in lineage and number == size:
             yield goal, "direct"

@@ -13,7 +13,7 @@ from tfdebug.diagnose.repair.edits.wraps import can_wrap
 from tfdebug.diagnose.repair.preprocessing import is_left_out, skipped_steps, transformer_of
 from tfdebug.diagnose.repair.scope import Names, means_the_same, variable, variables, words
 from tfdebug.diagnose.repair.text import THE_KNOWN_WAY, Change, Edit, is_value, rewritten, text_of, tight, with_operands
-from tfdebug.diagnose.walks import ancestors, assigned_name, last_to_compute, taker_of, tensor_arguments
+from tfdebug.diagnose.walks import ancestors, assigned_name, callee_name, last_to_compute, taker_of, tensor_arguments
 from tfdebug.infer.graph import Node, maker
 from tfdebug.infer.sizes import sizes_in
 from tfdebug.infer.symbols import Symbol
@@ -58,11 +58,10 @@ def call_a_helper(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     """One of the user's own functions. A replay cannot call it, so it must have had a tensor just like this one."""
     if not can_wrap(case, node) or case.distance[node] > FARTHEST_STEP:
         return
-    taken = {source.site for source in ancestors(node)}
     for call, source in _helper_calls(case.graph):
         callee = call.operands[0]
         is_like = source.fact.shape[1:] == node.fact.shape[1:] and call.fact.shape[:1] == source.fact.shape[:1]
-        if not is_like or call.site in taken or call.inner.owner is node.scope.owner:  # type: ignore[union-attr]
+        if not is_like or callee.name == callee_name(node) or call.inner.owner is node.scope.owner:  # type: ignore[union-attr]
             continue
         empty = names.spelling(node).function("zeros")
         if empty and node.fact.shape[0] and (code := _applied_to(node, call, source)):
@@ -96,7 +95,7 @@ def look_up(case: Case, node: Node, names: Names) -> Iterator[Edit]:
         return
     wanted = {(goal,) for _, size, goal in case.misfits if (size,) == node.fact.shape[:1]}
     for name, ids in variables(node):
-        if isinstance(ids.fact, Tensor) and ids.fact.is_integer and ids.fact.shape in wanted:
+        if isinstance(ids.fact, Tensor) and not ids.fact.is_float and ids.fact.shape in wanted:
             traits = {"is the other operand": float(any(maker(o) is maker(ids) for o in tensor_arguments(case.node)))}
             traits["made just before"] = float(ids.scope is node.scope and 0 < node.line - ids.line <= 2)
             change = Change(node, f"{tight(node)}[{name}]")
@@ -137,7 +136,7 @@ def _steps(graph: Graph) -> list[Step]:
             is_one_step = len(sources) == 1 or (
                 bool(sources) and (step.family is Family.INDEX or step.op in APPLIED_AGAIN)
             )
-            if not is_one_step or step.scope.source.is_gone(step.site):
+            if not is_one_step or not is_value(step) or step.scope.source.is_gone(step.site):
                 continue
             if sources[0].fact.shape != step.fact.shape and (step.fact.rank or step.family is Family.INDEX):
                 _STEPS[graph].append((step, sources[0]))

@@ -25,6 +25,7 @@ from tfdebug.infer.graph import Link, Node, Scope, maker
 from tfdebug.infer.merging import is_size
 from tfdebug.infer.sizes import tensors_in
 from tfdebug.infer.symbols import Repeated
+from tfdebug.libraries.alternatives import SYMBOLIC
 from tfdebug.libraries.families import Family
 
 MOST_OTHER_VARIABLES = 8
@@ -159,8 +160,14 @@ def _is_looped_over(case: Case, node: Node) -> bool:
 
 def _could_help(case: Case, old: Fact, new: Fact) -> bool:
     """Where values are at fault, a tensor of the same shape and type may."""
+    if _is_symbolic(old) != _is_symbolic(new):
+        return False
     is_alike = type(old) is type(new) or (_is_a_sequence(old) and _is_a_sequence(new))
     return is_alike and (old != new or case.out_of_range is not None)
+
+
+def _is_symbolic(fact: Fact) -> bool:
+    return isinstance(fact, Tensor) and fact.framework == SYMBOLIC
 
 
 def _is_a_sequence(fact: Fact) -> bool:
