@@ -20,7 +20,7 @@ READS_RAW_SCORES = "from_logits"
 
 SWITCHES = frozenset({
     *KEEPS_THE_AXIS, "batch_first", "return_sequences", "bidirectional", READS_RAW_SCORES, "ceil_mode", "transpose_a",
-    "transpose_b", "rowvar", "full_matrices", "return_state", "squeeze",
+    "transpose_b", "rowvar", "full_matrices", "return_state", "squeeze", "sparse_output",
 })  # fmt: skip
 
 CHOICES = {

@@ -21,7 +21,7 @@ _KINDS_BY_MEANS = {
     "encodes": "class ids, one-hot, remove encoding",
     "converts": "cast, remove cast, other type",
     "resizes": "other size, other number, pass a size, other entry of a shape, shape of a sample, "
-    "shape without samples, shape gains a size",
+    "shape without samples, shape gains a size, count the classes",
     "shortens a loop": "shorter loop",
     "swaps": "swap operands, swap targets",
     "renumbers": "renumber",
@@ -29,9 +29,10 @@ _KINDS_BY_MEANS = {
     "averages": "one number",
     "takes the last step": "take one",
     "takes the first": "take the first",
-    "takes a column": "take a column",
+    "takes a column": "take a column, positive class",
+    "drops the alpha": "without alpha",
     "decides": "threshold",
-    "adds a layer": "add layer",
+    "adds a layer": "add layer, call a layer",
 }
 _MEANS = {kind: means for means, kinds in _KINDS_BY_MEANS.items() for kind in kinds.split(", ")}
 _MEASURES_AGAIN = ("other axis", "other entry of a shape", "other number")

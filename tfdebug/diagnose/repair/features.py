@@ -66,6 +66,8 @@ _UNDONE_BY = {
     "mean of each sample": (),
     "diagonal": (),
     "look up": (),
+    "without alpha": (),
+    "positive class": (),
     "class ids": (Family.ENCODE,),
     "one-hot": (Family.PICK,),
     "cast": (Family.CAST,),

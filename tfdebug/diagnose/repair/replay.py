@@ -26,6 +26,7 @@ from tfdebug.infer.axes import arguments_of
 from tfdebug.infer.graph import Link, Node
 from tfdebug.infer.merging import is_size
 from tfdebug.infer.sizes import extra_steps, shapes_in, tensors_in
+from tfdebug.infer.symbols import Method
 from tfdebug.libraries.families import Family
 
 MOST_STEPS_FOR_AN_EDIT = 1_500
@@ -121,11 +122,13 @@ class _Replay:
         self._facts = self._outcome.facts
         self._code: dict[Node, _Code] = {}
         self._rebinds: dict[Node, Node] = {}
+        self._brought: dict[str, Node] = {}
         self._revalued: dict[Node, Callable[[Any], Any]] = {}
         self._unseen: dict[Node, list[Pair]] = {}
         """For a value that cannot be seen, the changed tensors that it comes from."""
         for edit in edits:
             self._rebinds |= edit.rebinds
+            self._brought |= edit.brings
             if self._case.node in edit.assumes:
                 self._outcome.certain = False
             for node, text in edit.assumes.items():
@@ -304,7 +307,7 @@ class _Replay:
 
     def _evaluate(self, site: ast.expr, code: _Code, parts: dict[str, Node], node: Node) -> Fact:
         """New text, in which the parts of the old statement keep their facts."""
-        old = parts.get(code.texts[site])
+        old = parts.get(code.texts[site]) or self._brought.get(code.texts[site])
         if old is node:
             return self._recomputed(node)
         if old and old in self._code and self._case.graph.parent.get(old) is not node:  # the two change places
@@ -320,9 +323,11 @@ class _Replay:
 
 
 def _is_of_no_use(edited: Node, fact: Fact) -> bool:
-    """Unseen, or a tuple where the code goes on with one tensor."""
+    """Unseen, or a tuple or a method where the code goes on with one tensor."""
     if fact is UNSEEN:
         return edited.fact is not UNSEEN
+    if isinstance(fact, Method):
+        return isinstance(edited.fact, Tensor)
     parent = edited.scope.source.parents.get(edited.site)
     is_unpacked = isinstance(parent, ast.Assign) and isinstance(parent.targets[0], ast.Tuple)
     return isinstance(edited.fact, Tensor) and isinstance(fact, tuple) and not (is_unpacked or _is_an_index(edited))

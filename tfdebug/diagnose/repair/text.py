@@ -39,6 +39,8 @@ class Edit:
     """Reads of a variable that would get another node's value."""
     assumes: Mapping[Node, str] = field(default_factory=dict)
     """Code for what other nodes would then give, as a parameter's default does once an argument is passed for it."""
+    brings: Mapping[str, Node] = field(default_factory=dict)
+    """What code in its text stands for, where the program reads that nowhere."""
     revalue: Callable[[Any], Any] | None = None
     """What it does to the numbers in its tensor, where no rule follows that."""
     group: object = None

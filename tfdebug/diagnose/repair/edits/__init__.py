@@ -24,6 +24,7 @@ from tfdebug.diagnose.repair.edits import (
     steps,
     swaps,
     tables,
+    unused,
     variables,
     ways_out,
     wraps,
@@ -48,6 +49,7 @@ _CHANGES: Kinds = (
     *indices.EDITS,
     *layers.EDITS,
     *tables.EDITS,
+    *unused.EDITS,
     *removals.EDITS,
     *wraps.EDITS,
 )

@@ -45,8 +45,10 @@ def set_argument(call: Node, name: str, value: str) -> Change:
 
 def _drop(call: Node, name: str) -> Change | None:
     assert call.call
+    given = named_arguments(call)[name].site
     keyword = next((keyword for keyword in call.call.keywords if keyword.arg == name), None)
-    return Change(call, without_item(call, keyword)) if keyword else None
+    is_the_last = call.call.args[-1:] == [given]
+    return Change(call, without_item(call, keyword or given)) if keyword or is_the_last else None
 
 
 def name_of(call: Node) -> str:
@@ -116,8 +118,8 @@ def _axis_traits(case: Case, call: Node, axis: int, count: int) -> dict[str, flo
 
 
 def _several_axes(call: Node, name: str, count: int, is_written: bool) -> Iterator[Edit]:
-    """The height and the width, or all but the samples."""
-    for axes in dict.fromkeys([(count - 2, count - 1), (1, 2), tuple(range(1, count))]):
+    """The height and the width, all but the samples, or all but the features."""
+    for axes in dict.fromkeys([(count - 2, count - 1), (1, 2), tuple(range(1, count)), tuple(range(count - 1))]):
         change = set_argument(call, name, str(axes))
         yield Edit(
             "several axes", f"apply {name_of(call)} along the axes {axes}.", [change], {"replaces one": is_written}
@@ -274,12 +276,14 @@ def sibling_op(case: Case, node: Node, names: Names) -> Iterator[Edit]:
 def _stacks_ragged_samples(call: Node) -> bool:
     """Batches are of one length but for the last. Samples of any length need padding, and not another join."""
     shapes = {tensor.shape for operand in call.operands for tensor in tensors_in(operand.fact)}
-    return call.family is Family.STACK and len(shapes) > 2 and all(len(shape) == 1 for shape in shapes)
+    return call.family in (Family.STACK, Family.FROM_DATA) and len(shapes) > 2
 
 
 def _renamed(case: Case, call: Node, names: Names) -> Iterator[Edit]:
     callee = call.operands[0]
     old = getattr(callee.site, "attr", getattr(callee.site, "id", ""))
+    if old in alternatives.APPLIED_AGAIN and not any("fit" in (step.op or "") for step in ancestors(callee)):
+        return  # this is what fits it
     for name in alternatives.siblings(old):
         if isinstance(callee.site, ast.Attribute) and callee.operands:
             code: str | None = text_of(callee).removesuffix(old) + name

@@ -41,6 +41,16 @@ def other_index(case: Case, node: Node, names: Names) -> Iterator[Edit]:
                 yield Edit(kind, f"{title}, and likewise beside it.", changes, {"in both twins": 1.0})
 
 
+def last_position(case: Case, node: Node, names: Names) -> Iterator[Edit]:
+    """The last of four columns is written as `[:, 4]`."""
+    bounds = case.out_of_range
+    if node is case.node and bounds and isinstance(node.site, ast.Subscript) and bounds.high == bounds.size:
+        for item in _items(node.operands[1]):
+            if isinstance(item.site, ast.Constant) and item.fact == bounds.size:
+                last = item.fact - 1
+                yield Edit("last position", f"write {last}, since positions count from 0.", [Change(item, str(last))])
+
+
 def _items(key: Node) -> list[Node]:
     return list(key.operands) if isinstance(key.site, ast.Tuple) else [key]
 
@@ -205,4 +215,4 @@ def _as_tuple(shape: Node, sizes: list[str]) -> str:
     return f"({', '.join(sizes)}{',' * (len(sizes) == 1)})"
 
 
-EDITS = (other_index, one_from_each_row, other_rank)
+EDITS = (other_index, last_position, one_from_each_row, other_rank)

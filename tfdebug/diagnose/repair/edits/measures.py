@@ -11,7 +11,18 @@ from tfdebug.core.facts import Tensor
 from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.parameters import parameter_names
 from tfdebug.diagnose.repair.scope import Names, spelling_of
-from tfdebug.diagnose.repair.text import Change, Edit, is_value, moved, rewritten, text_of, tight, without_item
+from tfdebug.diagnose.repair.text import (
+    THE_KNOWN_WAY,
+    Change,
+    Edit,
+    in_place_of,
+    is_value,
+    moved,
+    rewritten,
+    text_of,
+    tight,
+    without_item,
+)
 from tfdebug.diagnose.walks import assigned_name, tensor_arguments
 from tfdebug.infer.graph import Node
 from tfdebug.infer.merging import is_size
@@ -65,6 +76,22 @@ def shape_of_a_sample(case: Case, node: Node, names: Names) -> Iterator[Edit]:
         yield Edit("shape without samples", title, [Change(node, f"{text_of(node)}[1:]")])
 
 
+def repeat_as_rows(case: Case, node: Node, names: Names) -> Iterator[Edit]:
+    if node.op == "tile" and node.call and is_size(node.operands[-1].fact) and (given := tensor_arguments(node)):
+        code = f"({text_of(node.operands[-1])}{', 1' * given[0].fact.rank})"
+        yield Edit("repeat as rows", f"repeat it along a new axis: `{code}`.", [Change(node.operands[-1], code)])
+
+
+def count_the_classes(case: Case, node: Node, names: Names) -> Iterator[Edit]:
+    """The highest label is one less than their number."""
+    bounds = case.out_of_range
+    is_the_highest = node.op == "max" and getattr(node.fact, "shape", None) == () and not node.fact.is_float
+    is_added_to = isinstance(node.scope.source.parents.get(node.site), ast.BinOp)
+    if bounds and bounds.high == bounds.size and is_the_highest and not is_added_to:
+        change = Change(node, in_place_of(node, f"{text_of(node)} + 1"), str(int(bounds.high) + 1))
+        yield Edit("count the classes", "add 1, since labels count from 0.", [change], dict(THE_KNOWN_WAY))
+
+
 def count_from_zero(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     """Positions were counted, or drawn, from 1 or up to and including a length."""
     bounds = case.out_of_range
@@ -96,4 +123,4 @@ def count_from_zero(case: Case, node: Node, names: Names) -> Iterator[Edit]:
         yield Edit("end sooner", f"end at `{code}`.", [change], revalue=lambda values: np.minimum(values, last))
 
 
-EDITS = (other_measure, another_size, shape_of_a_sample, count_from_zero)
+EDITS = (other_measure, another_size, shape_of_a_sample, repeat_as_rows, count_the_classes, count_from_zero)

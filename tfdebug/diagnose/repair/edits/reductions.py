@@ -21,7 +21,7 @@ from tfdebug.libraries.spelling import Spelling
 FARTHEST_PART = 2
 """In ops from the failure. To leave out data gets past most failures, and mends few."""
 
-CROPS = ("take the first", "take a column", "trim the start", "trim the end", "cut to size")
+CROPS = ("take the first", "take a column", "trim the start", "trim the end", "cut to size", "without alpha")
 
 _COMPUTE = (Family.ARITHMETIC, Family.PRODUCT, Family.DENSE, Family.CONVOLUTION, Family.RECURRENT, Family.POOL)
 
@@ -40,6 +40,8 @@ def insert_reduction(case: Case, node: Node, names: Names) -> Iterator[Edit]:
         if case.distance[node] <= FARTHEST_PART and not case.out_of_range:
             yield from edits_of(node, _parts(case, node.fact, spelling))
             yield from (replace(cut, traits={"asked for": 1.0}) for cut in edits_of(node, _cuts(case, node, spelling)))
+        if not case.out_of_range:
+            yield from edits_of(node, _usual_parts(node, spelling))
         if node.fact.rank == 3 and isinstance(node.site, ast.Name) and _is_a_state(node):
             yield from edits_of(node, iter([("take the last", "take the last layer's {x}.", spelling.indexed(0, -1))]))
 
@@ -102,6 +104,15 @@ def _parts(case: Case, tensor: Tensor, spelling: Spelling) -> Iterator[Option]:
         if size and size > 2 and any(clash.size == size and clash.wanted == size - 1 for clash in case.clashes):
             yield "trim the start", f"leave out the first entry on axis {axis} of {{x}}.", spelling.indexed(axis, "1:")
             yield "trim the end", f"leave out the last entry on axis {axis} of {{x}}.", spelling.indexed(axis, ":-1")
+
+
+def _usual_parts(node: Node, spelling: Spelling) -> Iterator[Option]:
+    shape = node.fact.shape
+    if len(shape) == 3 and shape[-1] == 4:
+        yield "without alpha", "take only the red, green and blue of {x}.", spelling.indexed(2, ":3")
+    are_chances = node.family is Family.SOFTMAX or node.op == "predict_proba"
+    if len(shape) == 2 and shape[1] == 2 and are_chances:
+        yield "positive class", "take only the chance of class 1 from {x}.", spelling.indexed(1, 1)
 
 
 def _is_a_state(node: Node) -> bool:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from tfdebug.core.facts import Tensor
 from tfdebug.core.violations import OtherColumns
 from tfdebug.diagnose.case import Case
+from tfdebug.diagnose.repair.edits.wraps import can_wrap
 from tfdebug.diagnose.repair.scope import Names, variables
 from tfdebug.diagnose.repair.text import THE_KNOWN_WAY, Change, Edit, is_value, text_of
 from tfdebug.diagnose.walks import ancestors, lists_columns
@@ -57,6 +58,20 @@ def own_names(case: Case, node: Node, names: Names) -> Iterator[Edit]:
             return
 
 
+def select_columns(case: Case, node: Node, names: Names) -> Iterator[Edit]:
+    """A whole table is used, where the author has listed the columns that belong there."""
+    is_a_table = isinstance(node.fact, Tensor) and node.fact.rank == 2 and bool(node.fact.labels)
+    if not is_a_table or not isinstance(node.site, ast.Name) or not can_wrap(case, node):
+        return
+    if isinstance(node.scope.source.parents.get(node.site), ast.Subscript):
+        return
+    for name, listed in variables(node, with_global_data=True):
+        columns = listed.fact if isinstance(listed.fact, list) else []
+        if columns and all(isinstance(label, str) for label in columns) and set(columns) < set(node.fact.labels):
+            title = f"take only the columns `{name}` of `{node.name}`."
+            yield Edit("select columns", title, [Change(node, f"{node.name}[{name}]")], means=name)
+
+
 def column_as_a_table(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     if not isinstance(node.site, ast.Subscript) or not node.op or not is_value(node) or len(node.operands) != 2:
         return
@@ -69,4 +84,4 @@ def column_as_a_table(case: Case, node: Node, names: Names) -> Iterator[Edit]:
         yield Edit("index drops its axis", f"select the column itself: `{table.name}[{name}]`.", [Change(key, name)])
 
 
-EDITS = (same_columns, own_names, column_as_a_table)
+EDITS = (same_columns, own_names, select_columns, column_as_a_table)

@@ -150,10 +150,11 @@ def take_the_tensor(case: Case, node: Node, names: Names) -> Iterator[Edit]:
 def nest_a_list(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     """One sample was given as `[6.5]`, where a table of samples belongs."""
     taker = taker_of(case.graph.parent, node)
-    if not isinstance(node.site, ast.List) or not taker or node not in taker.operands or not is_value(node):
+    if not isinstance(node.site, ast.List) or not is_value(node):
         return
     holds_numbers = bool(node.operands) and all(isinstance(item.fact, int | float) for item in node.operands)
-    if holds_numbers and taker.family in (Family.FROM_DATA, Family.SAMPLES):
+    is_data = taker is not None and node in taker.operands and taker.family in (Family.FROM_DATA, Family.SAMPLES)
+    if holds_numbers and (is_data or assigned_name(node)):
         yield Edit("nest a list", "make it a table of one row.", [Change(node, f"[{text_of(node)}]")])
 
 
