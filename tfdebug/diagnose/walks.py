@@ -54,6 +54,15 @@ def outermost(parents: Mapping[Node, Node], node: Node) -> Node:
     return node
 
 
+def measure_of(parents: Mapping[Node, Node], tensor: Node) -> Node | None:
+    """The `len(x)` or `x.shape[0]` that is all that is taken from a tensor."""
+    parent = parents.get(tensor)
+    if parent and getattr(parent.site, "attr", None) in ("shape", "size"):
+        parent = parents.get(parent)
+    is_measured = isinstance(tensor.fact, Tensor) and parent is not None and isinstance(parent.fact, Size)
+    return parent if is_measured else None
+
+
 def callee_name(node: Node) -> str:
     """The op as the user called it."""
     if node.call:

@@ -336,7 +336,8 @@ class Evaluator:
         elif isinstance(target, ast.Subscript):
             operands = [*self.operands(scope, target), node]
             stored = scope.cache[target] = self.operation(scope, target, operands, MISSING)
-            if isinstance(stored.fact, dict | list):
+            has_other_columns = bool(getattr(stored.fact, "labels", None)) and stored.fact != operands[0].fact
+            if isinstance(stored.fact, dict | list) or has_other_columns:
                 self.update(scope, target.value, stored)
         elif isinstance(target, ast.Tuple | ast.List):
             self._unpack(scope, target, node)

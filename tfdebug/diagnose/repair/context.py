@@ -12,7 +12,7 @@ from tfdebug.diagnose.case import Case, Graph
 from tfdebug.diagnose.parameters import named_arguments
 from tfdebug.diagnose.repair.replay import Outcome
 from tfdebug.diagnose.repair.text import Edit, text_of, with_operands
-from tfdebug.diagnose.walks import taker_of, tensor_arguments
+from tfdebug.diagnose.walks import measure_of, taker_of, tensor_arguments
 from tfdebug.infer.graph import Node
 from tfdebug.libraries.families import Family, draws_at_random
 
@@ -28,6 +28,7 @@ def of_the_surroundings(case: Case, edit: Edit) -> dict[str, float]:
         "in the failing cell": float(node.scope.source is case.trace.sources.current),
         "in the function that fails": float(node.scope is case.node.scope and node.scope.caller is not None),
         "changes what is written into": float(_is_written_into(node)),
+        "changes what is only measured": float(measure_of(case.graph.parent, node) is not None),
         "changes a draw": float(draws_at_random(node.op) or (taker is not None and draws_at_random(taker.op))),
     }
     if node is case.node:

@@ -8,7 +8,7 @@ from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.repair.preprocessing import skipped_steps
 from tfdebug.diagnose.repair.replay import Outcome
 from tfdebug.diagnose.repair.text import Edit
-from tfdebug.diagnose.walks import taker_of, tensor_arguments
+from tfdebug.diagnose.walks import measure_of, taker_of, tensor_arguments
 from tfdebug.infer.merging import is_size
 from tfdebug.infer.sizes import shapes_in, tensors_in
 from tfdebug.libraries.families import Family, draws_at_random
@@ -54,7 +54,7 @@ def effect_of(case: Case, edit: Edit, outcome: Outcome) -> object:
         return "joins", bool(outcome.later), *shapes_in(outcome.now(case.node))
     if only_adds_or_drops_ones:
         return "size 1", bool(outcome.later), _without_ones(outcome.now(case.node)), _lined_up(case, outcome)
-    means = edit.means or _means_of_a_measure(case, edit) or _MEANS.get(edit.kind)
+    means = _means_of_a_measure(case, edit) or edit.means or _MEANS.get(edit.kind)
     if not means:
         return edit
     facts = [outcome.now(source) for source in case.node.inputs]
@@ -65,9 +65,11 @@ def effect_of(case: Case, edit: Edit, outcome: Outcome) -> object:
 
 
 def _means_of_a_measure(case: Case, edit: Edit) -> str | None:
-    """To measure another axis, as in `x.shape[1]` or `x.size(1)`, is to write another size."""
+    """To measure another axis or another tensor, as in `x.shape[1]` or `len(y)`, is to write another size."""
     measure = edit.node if edit.kind == "other number" else case.graph.parent.get(edit.node)
-    if edit.kind not in _MEASURES_AGAIN or not measure or not is_size(measure.fact):
+    if edit.kind not in _MEASURES_AGAIN:
+        measure = measure_of(case.graph.parent, edit.node)
+    if not measure or not is_size(measure.fact):
         return None
     taker = taker_of(case.graph.parent, measure)
     return "reshapes" if taker and taker.family is Family.RESHAPE else "resizes"

@@ -24,6 +24,7 @@ from tfdebug.diagnose.walks import (
     is_in_a_loop,
     last_to_change,
     last_to_compute,
+    measure_of,
     taker_of,
     tensor_arguments,
 )
@@ -66,6 +67,7 @@ _UNDONE_BY = {
     "mean of each sample": (),
     "diagonal": (),
     "look up": (),
+    "call a helper": (),
     "without alpha": (),
     "positive class": (),
     "class ids": (Family.ENCODE,),
@@ -193,6 +195,7 @@ def _of_the_place(case: Case, edit: Edit) -> Features:
             "wraps a variable": isinstance(node.site, ast.Name | ast.Attribute | ast.Subscript) and not node.op,
             "wraps what is indexed": taker is not None and taker.family is Family.INDEX and taker.operands[0] is node,
             "wraps a result in a loop": assigned_name(node) is not None and is_in_a_loop(node),
+            "wraps what is only measured": measure_of(case.graph.parent, node) is not None,
             "wraps a factor": is_a_factor,
             "wraps the last factor": is_a_factor and taker is not None and tensor_arguments(taker)[-1:] == [node],
             "wraps for a broadcast": taker is not None and taker.family.broadcasts,

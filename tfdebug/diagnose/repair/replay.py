@@ -19,8 +19,8 @@ from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.lints.pairs import pairs_everything
 from tfdebug.diagnose.repair.carrying import Pair, carried, has_the_same_types, patch, with_sizes, with_values_of
 from tfdebug.diagnose.repair.scope import Names, lookup, variable
-from tfdebug.diagnose.repair.text import Edit, text_of, with_operands
-from tfdebug.diagnose.walks import outermost
+from tfdebug.diagnose.repair.text import Edit, is_value, text_of, with_operands
+from tfdebug.diagnose.walks import assigned_name, outermost
 from tfdebug.infer import semantics
 from tfdebug.infer.axes import arguments_of
 from tfdebug.infer.graph import Link, Node
@@ -167,7 +167,7 @@ class _Replay:
                 if not mended and (not queue or queue[0][0]):
                     self._pass_alone(node, passed)
                 for user in users[node]:
-                    if user not in queued:
+                    if user not in queued and not (node in self._code and _is_read_again(node, user)):
                         queued.add(user)
                         heapq.heappush(queue, (user not in behind, user.id, user))
             mended = mended or node is target
@@ -331,6 +331,12 @@ def _is_of_no_use(edited: Node, fact: Fact) -> bool:
     parent = edited.scope.source.parents.get(edited.site)
     is_unpacked = isinstance(parent, ast.Assign) and isinstance(parent.targets[0], ast.Tuple)
     return isinstance(edited.fact, Tensor) and isinstance(fact, tuple) and not (is_unpacked or _is_an_index(edited))
+
+
+def _is_read_again(read: Node, user: Node) -> bool:
+    """A value that came unseen is known by its first read. To edit that leaves the variable as it is."""
+    is_the_same_name = isinstance(read.site, ast.Name) and getattr(user.site, "id", None) == read.site.id
+    return is_the_same_name and is_value(read) and assigned_name(read) != read.name
 
 
 def _is_an_index(node: Node) -> bool:

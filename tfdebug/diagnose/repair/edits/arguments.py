@@ -94,7 +94,8 @@ def _names_columns(call: Node) -> bool:
 
 def _joining(call: Node) -> object:
     """Joins of the same tensors that give the same shape give the same numbers."""
-    return (call.site, "siblings") if call.family.joins else None
+    is_a_layer = isinstance(call.fact, Layer) and family_of(call.fact.kind.rpartition(".")[2]).joins
+    return (call.site, "siblings") if call.family.joins or is_a_layer else None
 
 
 def _axis_traits(case: Case, call: Node, axis: int, count: int) -> dict[str, float]:
@@ -220,7 +221,9 @@ def another_option(case: Case, node: Node, names: Names) -> Iterator[Edit]:
 
 def without_a_keyword(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     """Only an option, and not at the op that fails, where leaving it out would just stop the check."""
-    for name, given in named_arguments(node).items() if node.op and node is not case.node else ():
+    if not isinstance(node.fact, Tensor) or node is case.node:
+        return
+    for name, given in named_arguments(node).items():
         is_an_option = isinstance(given.fact, str | bool | Symbol) and name not in alternatives.SWITCHES
         if is_an_option and name in parameter_names(node) and (change := _drop(node, name)):
             traits = {f"kind: drop {name}": 1.0}

@@ -93,6 +93,6 @@ def _other_mappings(case: Case, parameter: Node) -> Iterator[Edit]:
         traits = {"arguments mapped": float(axes.count(0)), "shares the first argument": float(axes[0] is None)}
         traits["asked for"] = float(case.node.scope.enclosing is parameter.scope)
         if 0 in axes and last:
-            yield _passing("other mapping", parameter, last, code, code, traits)
+            yield replace(_passing("other mapping", parameter, last, code, code, traits), means=code)
         elif 0 in axes and not given.scope.library:
-            yield Edit("other mapping", f"map over the axes `{code}`.", [Change(given, code)], traits)
+            yield Edit("other mapping", f"map over the axes `{code}`.", [Change(given, code)], traits, means=code)

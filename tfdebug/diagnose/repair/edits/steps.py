@@ -55,37 +55,34 @@ def repeat_a_step(case: Case, node: Node, names: Names) -> Iterator[Edit]:
 
 
 def call_a_helper(case: Case, node: Node, names: Names) -> Iterator[Edit]:
-    """One of the user's own functions. A replay cannot call it, so it must have had a tensor just like this one."""
-    if not can_wrap(case, node) or case.distance[node] > FARTHEST_STEP:
+    """One of the user's own functions. A replay cannot call it, so it must have had samples just like these."""
+    if not can_wrap(case, node) or case.distance[node] > FARTHEST_STEP or not any(node.fact.shape[:1]):
         return
     for call, source in _helper_calls(case.graph):
-        callee = call.operands[0]
-        is_like = source.fact.shape[1:] == node.fact.shape[1:] and call.fact.shape[:1] == source.fact.shape[:1]
-        if not is_like or callee.name == callee_name(node) or call.inner.owner is node.scope.owner:  # type: ignore[union-attr]
+        helper = call.operands[0].name
+        is_running = call.inner is not None and call.inner.owner is node.scope.owner
+        if source.fact.shape[1:] != node.fact.shape[1:] or helper == callee_name(node) or is_running:
             continue
-        empty = names.spelling(node).function("zeros")
-        if empty and node.fact.shape[0] and (code := _applied_to(node, call, source)):
-            meaning = f"{empty}({(int(node.fact.shape[0]), *map(int, call.fact.shape[1:]))})"
-            title = f"pass `{node.name}` through `{callee.name}`, as {case.trace.location(call)} does."
-            traits = partial(_traits, case, node, call, source)
-            yield Edit(
-                "repeat a step",
-                title,
-                [Change(node, code, meaning)],
-                {"step is a helper": 1.0},
-                means=callee.name,
-                costly_traits=traits,
-            )
+        zeros, code = names.spelling(node).function("zeros"), _applied_to(node, call, source)
+        if zeros and code:
+            shape = tuple(int(size) for size in (node.fact.shape[0], *call.fact.shape[1:]))
+            title = f"pass `{node.name}` through `{helper}`, as {case.trace.location(call)} does."
+            change, traits = Change(node, code, f"{zeros}({shape})"), partial(_traits, case, node, call, source)
+            yield Edit("call a helper", title, [change], means=helper, costly_traits=traits)
 
 
 def _helper_calls(graph: Graph) -> list[Step]:
+    """Those that gave each sample another shape."""
     if graph not in _HELPER_CALLS:
         _HELPER_CALLS[graph] = []
         for call, *_ in filter(None, graph.runs.values()):
             is_own = call.call and call.inner and not call.inner.library and isinstance(call.operands[0].site, ast.Name)
             sources = tensor_arguments(call) if is_own and call.ran and isinstance(call.fact, Tensor) else []
-            if len(sources) == 1 and sources[0].fact.shape != call.fact.shape and None not in call.fact.shape:
-                _HELPER_CALLS[graph] += [(call, sources[0])] if sources[0].fact.rank else []
+            if len(sources) != 1 or None in call.fact.shape:
+                continue
+            before, after = sources[0].fact.shape, call.fact.shape
+            if before[:1] == after[:1] and before != after:
+                _HELPER_CALLS[graph].append((call, sources[0]))
     return _HELPER_CALLS[graph]
 
 
