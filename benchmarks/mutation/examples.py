@@ -24,11 +24,13 @@ SAMPLES = (
     (PROGRAMS, "basic", 14),
     (PROGRAMS, "further", 6),
     (PROGRAMS, "more", 7),
-    (WRITTEN, "basic", 9),
+    (WRITTEN, "basic", 5),
     (PROGRAMS, "structure", 2),
-    (WRITTEN, "structure", 2),
+    (WRITTEN, "structure", 1),
     (PROGRAMS, "settings", 6),
-    (WRITTEN, "settings", 6),
+    (WRITTEN, "settings", 1),
+    (PROGRAMS, "habits", 3),
+    (WRITTEN, "habits", 1),
 )
 """A folder, a group of kinds, and how many such slips are made in each of its notebooks."""
 MOST_EDITS_RUN = 3

@@ -4,122 +4,142 @@ import ast
 import re
 from collections.abc import Iterator
 
-from tfdebug.mutation.edits import Edit, replace, start_of
-from tfdebug.mutation.sites import Call, Site, first_name, looks_like_an_array, operand
+from tfdebug.mutation.edits import Edit, end_of, replace, start_of
+from tfdebug.mutation.sites import ARRAY_MODULES, Call, Site, first_name, integer, operand, unpacked
 from tfdebug.mutation.slips import Kind
 
-CHANGES_THE_SHAPE = re.compile(r"reshape|view|permute|transpose|(un)?squeeze|flatten|ravel|argm(ax|in)|mean|sum|max")
-KEEPS_THE_SHAPE = re.compile(r"exp|log|sqrt|abs|sin|cos|tanh|relu|sigmoid|round|float|int|array|print")
-JOINS_A_LIST = re.compile(r"(as)?array|\w*[Tt]ensor|\w*stack|cat|concat(enate)?|DataFrame")
-OTHER_DTYPES = {"float32": "float64", "float": "long", "long": "float", "int": "float", "bool": "float"}
-OTHER_TENSORS = {"FloatTensor": "tensor", "LongTensor": "Tensor", "tensor": "Tensor"}
+SOUNDS_IN_PLACE = re.compile(r"reshape|view|permute|transpose|(un)?squeeze|flatten|ravel|float|long|astype|reindex")
+COUNTS_ROWS = re.compile(r"len\(\w+\)|\w+\.shape\[0\]|\w+\.size\(0\)")
+MAKES_AN_ARRAY = re.compile(r"zeros|ones|full|empty|eye|randn?|randperm|normal|uniform")
+NAMES_A_COUNT = re.compile(r"(?i)(n|nb|num)_\w+|n|b|bs|batch\w*")
+FOR_TWO_NUMBERS = {"maximum": "max", "minimum": "min"}
+FOR_ONE_NUMBER = {"exp", "log", "log2", "sqrt"}
 
 
-def misplaced_parenthesis(site: Site) -> Iterator[Edit]:
-    """`a - b.mean(0)` for `(a - b).mean(0)`, or `f(x).reshape(-1, 1)` for `f(x.reshape(-1, 1))`."""
+def discarded_result(site: Site) -> Iterator[Edit]:
+    """`x.unsqueeze(1)` on a line of its own for `x = x.unsqueeze(1)`, as if the step changed the array in place."""
     match site.node:
-        case ast.Attribute(ast.BinOp() | ast.Compare() as inner, name) as node if CHANGES_THE_SHAPE.fullmatch(name):
-            if not ast.unparse(inner)[-1].isdigit():
-                yield replace(node, f"{ast.unparse(inner)}.{name}")
-        case ast.BinOp(ast.BinOp(_, ast.Add() | ast.Sub()) as left, ast.MatMult(), right) as node:
-            yield replace(node, f"{ast.unparse(left)} @ {operand(right)}")
-    if not (call := site.call) or not call.args or KEEPS_THE_SHAPE.fullmatch(call.name):
+        case ast.Assign([ast.Name(name)], ast.Call() as value) as statement:
+            call = Call(value)
+        case _:
+            return
+    if call.array is None:
         return
-    first, *rest = call.args
-    match first:
-        case ast.Call(ast.Attribute(array, name)) if Call(first).is_method and CHANGES_THE_SHAPE.fullmatch(name):
-            if not rest and call.name not in ("append", "extend"):
-                step = ast.unparse(first).removeprefix(operand(array))
-                yield replace(call.node, call.with_args([array]) + step)
-        case ast.BinOp(left, _, right) if not rest and call.name not in ("range", "append", "extend"):
-            is_a_number = isinstance(left, ast.Constant) or isinstance(right, ast.Constant)
-            if not is_a_number:
-                closed_early = ast.Call(call.node.func, [left], call.node.keywords)
-                yield replace(call.node, operand(ast.BinOp(closed_early, first.op, right)))
+    if ast.unparse(call.array) == name:
+        yield replace(statement, ast.unparse(value))
+    elif call.is_method and SOUNDS_IN_PLACE.fullmatch(call.name) and not isinstance(call.array, ast.Name):
+        step = ast.Call(ast.Attribute(ast.Name(name), call.name), value.args, value.keywords)
+        indent = " " * statement.col_offset
+        edit = replace(statement, f"{name} = {ast.unparse(call.array)}\n{indent}{ast.unparse(step)}")
+        yield Edit(edit.start, edit.end, edit.text, edit.lines[1:])
+    elif call.is_method and SOUNDS_IN_PLACE.fullmatch(call.name):
+        indent = " " * statement.col_offset
+        yield replace(statement, f"{ast.unparse(value)}\n{indent}{name} = {ast.unparse(call.array)}")
 
 
-def global_for_parameter(site: Site) -> Iterator[Edit]:
-    """`y_train` for the parameter `labels`: left over from before the code became a function, and right just once."""
+def wrong_unpacking(site: Site) -> Iterator[Edit]:
+    """`state, out = rnn(x)` for `out, state = rnn(x)`, or `for a, b in xs, ys` without its `zip` or `enumerate`."""
+    match site.node:
+        case ast.Assign([ast.Tuple([first, second])], ast.Call() as value):
+            is_from_a_library = first_name(value.func) in {"plt", *ARRAY_MODULES}
+            if not is_from_a_library:
+                yield replace(first, f"{ast.unparse(second)}, {ast.unparse(first)}", through=second)
+        case ast.For(ast.Tuple(), ast.Call(ast.Name("zip" | "enumerate"), [ast.Name(), *_] as sequences) as pairs):
+            yield replace(pairs, ", ".join(ast.unparse(sequence) for sequence in sequences))
+
+
+def assumed_row_count(site: Site) -> Iterator[Edit]:
+    """`batch_size` or `n_samples` for `len(x)` or `-1`: wrong for the last batch, a subset or a single sample."""
+    node, call = site.node, site.call
+    if isinstance(node, ast.Call | ast.Subscript) and COUNTS_ROWS.fullmatch(ast.unparse(node)):
+        count: ast.expr = node
+    elif call and call.name in ("view", "reshape") and len(shape := unpacked(call.rest)) > 1:
+        count = shape[0]
+        if integer(count) != -1:
+            return
+    else:
+        return
+    if not _runs_repeatedly(site):
+        return
+    if usual := _batch_size(site) or _number_of_samples(site):
+        yield replace(count, ast.unparse(usual))
+
+
+def _runs_repeatedly(site: Site) -> bool:
+    """Whether the site is in a function or in the body of a loop, where it meets more than one array."""
     node = site.node
-    if not isinstance(node, ast.Name) or not isinstance(node.ctx, ast.Load) or site.function is None:
-        return
-    callers = _arguments_for(site, site.function, node.id)
-    if len({ast.unparse(argument) for _, argument in callers}) < 2:
-        return
-    caller, argument = callers[0]
-    while isinstance(argument, ast.Subscript) and isinstance(argument.slice, ast.Slice | ast.Name):
-        argument = argument.value  # all the data, of which the function was given some rows
-    if caller.function is None and isinstance(argument, ast.Name) and argument.id not in _locals(site.function):
-        yield replace(node, argument.id)
+    while (parent := site.notebook.parents.get(node)) is not None:
+        if isinstance(parent, ast.FunctionDef | ast.For | ast.While) and node in parent.body:
+            return True
+        node = parent
+    return False
 
 
-def _arguments_for(site: Site, function: ast.FunctionDef, name: str) -> list[tuple[Site, ast.expr]]:
-    """Each call of the function, in the notebook's order, with what it gives the parameter."""
-    parameters = [parameter.arg for parameter in function.args.args if parameter.arg != "self"]
-    if name not in parameters:
-        return []
-    position, given = parameters.index(name), []
+def _batch_size(site: Site) -> ast.expr | None:
+    """As the notebook gives it to a loader, to a tensor's `split`, or as the step of a `range`."""
     for other in site.notebook.sites:
-        if (call := other.call) and call.name == function.name and len(call.args) > position:
-            given.append((other, call.args[position]))
-    return sorted(given, key=lambda pair: (pair[0].cell, start_of(pair[1])))
+        if not (call := other.call):
+            continue
+        sizes = call.keywords("batch_size")
+        if call.name in ("split", "batch") and call.is_method:
+            sizes += [size for size in call.args[:1] if not ast.unparse(size).startswith("'")]
+        elif call.name == "range":
+            sizes += call.args[2:]
+        if sizes:
+            return sizes[0]
+    return None
 
 
-def _locals(function: ast.FunctionDef) -> set[str]:
-    stored = {node.id for node in ast.walk(function) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
-    return stored | {parameter.arg for parameter in function.args.args}
+def _number_of_samples(site: Site) -> ast.expr | None:
+    """The name of the first axis of the first array that is made outside a function."""
+    for other in site.notebook.sites:
+        call = other.call
+        if call and other.function is None and (MAKES_AN_ARRAY.fullmatch(call.name) or call.name == "random"):
+            for size in unpacked(call.keywords("size", "shape") or call.args)[:1]:
+                if isinstance(size, ast.Name) and NAMES_A_COUNT.fullmatch(size.id):
+                    return size
+    return None
 
 
-def badly_collected(site: Site) -> Iterator[Edit]:
-    """A result overwrites its collection, or is spliced in: `out = row` for `out[i] = row`, `extend` for `append`."""
+def array_as_one_number(site: Site) -> Iterator[Edit]:
+    """Plain Python on a whole array: `max(0, x)`, `math.exp(x)`, `float(x)` for `x.float()`, `not` for `~`."""
     match site.node:
-        case ast.Assign([ast.Subscript(ast.Name() as whole, index) as part], value):
-            if not isinstance(index, ast.Constant | ast.List) and not isinstance(value, ast.Constant):
-                yield replace(part, whole.id)
-        case ast.Expr(ast.Call(ast.Attribute(ast.Name(name), "extend") as method)):
-            yield replace(method, f"{name}.append")
-        case ast.Expr(ast.Call(ast.Attribute(ast.Name(name), "append") as method, [value])) as statement:
-            if not _is_read_as_an_array(site, name):
-                return
-            if looks_like_an_array(value):
-                yield replace(method, f"{name}.extend")
-            yield replace(statement, f"{name} = [{ast.unparse(value)}]")
-
-
-def _is_read_as_an_array(site: Site, name: str) -> bool:
-    """Whether the list is joined into one, or plotted against something: only then does its length matter."""
-    calls = [other.call for other in site.notebook.sites if other.call]
-    readers = [call for call in calls if name in map(ast.unparse, call.args)]
-    return any(JOINS_A_LIST.fullmatch(call.name) or (call.name == "plot" and len(call.args) > 1) for call in readers)
-
-
-def wrong_number_type(site: Site) -> Iterator[Edit]:
-    """Floats where integers are needed, or doubles for floats: by `/` for `//`, a `dtype`, or a tensor's maker."""
-    match site.node:
-        case ast.BinOp(left, ast.FloorDiv(), right) as node:
-            yield replace(node, ast.unparse(ast.BinOp(left, ast.Div(), right)))
-    if not (call := site.call):
+        case ast.UnaryOp(ast.Invert(), mask) as node:
+            is_alone = isinstance(site.parent, ast.Assign | ast.Subscript)
+            yield replace(node, f"not {operand(mask)}" if is_alone else f"(not {operand(mask)})")
+        case ast.BinOp(ast.Compare() as left, ast.BitAnd() | ast.BitOr() as op, right) as node:
+            word = "and" if isinstance(op, ast.BitAnd) else "or"
+            yield replace(node, f"({operand(left)} {word} {operand(right)})")
+    if not (call := site.call) or call.node.keywords:
         return
-    for dtype in call.keywords("dtype") + (call.args if call.name == "astype" else []):
-        text = ast.unparse(dtype)
-        word = text.strip("'").split(".")[-1]
-        is_strict = "torch" in site.notebook.names or (word == "int" and call.name != "astype")
-        if is_strict and word in OTHER_DTYPES and text != "float":
-            yield replace(dtype, text.replace(word, OTHER_DTYPES[word]))
-    if first_name(call.node.func) == "torch" and call.name in OTHER_TENSORS and not call.node.keywords:
-        is_cast_next = isinstance(site.parent, ast.Attribute) and site.parent.attr in ("float", "long")
-        if not is_cast_next:
-            yield replace(call.node.func, f"torch.{OTHER_TENSORS[call.name]}")
-    if ast.unparse(call.node.func) == "np.arange" and len(call.args) == 1 and isinstance(site.parent, ast.Tuple):
-        count = operand(call.args[0])
-        yield replace(call.node, f"np.linspace(0, {count} - 1, {count})")
+    if call.name in FOR_TWO_NUMBERS and len(call.args) == 2:
+        yield replace(call.node.func, FOR_TWO_NUMBERS[call.name])
+    elif call.name in ("float", "long") and call.is_method and call.owner is not None:
+        if not isinstance(site.parent, ast.Attribute):
+            yield replace(call.node, f"{'float' if call.name == 'float' else 'int'}({ast.unparse(call.owner)})")
+    elif call.name in FOR_ONE_NUMBER and not call.is_method and len(call.args) == 1:
+        yield from _from_math(site, call)
+
+
+def _from_math(site: Site, call: Call) -> Iterator[Edit]:
+    """The import goes on a line before the statement, and is not to blame."""
+    statement = site.parent
+    while statement is not None and not isinstance(statement, ast.stmt):
+        statement = site.notebook.parents.get(statement)
+    if not isinstance(statement, ast.Assign | ast.AugAssign | ast.Return | ast.Expr):
+        return
+    text, written = ast.unparse(statement), ast.unparse(call.node)
+    if text.count(written) == 1:
+        text = text.replace(written, f"math.{call.name}({ast.unparse(call.args[0])})")
+        text = f"import math\n{' ' * statement.col_offset}{text}"
+        yield Edit(start_of(statement), end_of(statement), text, (statement.lineno + 1,))
 
 
 HELD_OUT: dict[str, Kind] = {
-    "held-out-1": misplaced_parenthesis,
-    "held-out-2": global_for_parameter,
-    "held-out-3": badly_collected,
-    "held-out-4": wrong_number_type,
+    "held-out-1": discarded_result,
+    "held-out-2": wrong_unpacking,
+    "held-out-3": assumed_row_count,
+    "held-out-4": array_as_one_number,
 }
 # Where one of these raises nothing, it is another correct program, or its bug is not one of shapes.
 BUGS_ONLY_WHEN_THEY_RAISE: set[str] = set(HELD_OUT)

@@ -38,6 +38,9 @@ CHOICES = {
 }
 """The usual values of an option, as code."""
 
+NEVER_KEEPS_A_SIZE = "stride"
+"""A layer with this option above 1 refuses `padding="same"`. One with `strides` takes it."""
+
 _IN_MATH = ("exp", "log", "log2", "log10", "sqrt", "sin", "cos", "tan", "tanh", "floor", "ceil")
 FOR_EACH_ELEMENT = {"max": "maximum", "min": "minimum"} | {f"math.{name}": name for name in _IN_MATH}
 """Python's functions of single numbers, and their names in an array library."""

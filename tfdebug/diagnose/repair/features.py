@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from tfdebug.core.facts import UNCHECKED, UNSEEN, Fact, Layer, Tensor
-from tfdebug.core.report import Kind
+from tfdebug.core.report import Kind, Shape
 from tfdebug.core.violations import LossMisfit, NoRule, NotLabels, WrongLayout
 from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.lints.pairs import stretched_axis
@@ -130,9 +130,19 @@ def _of_the_edited_tensor(case: Case, edit: Edit, outcome: Outcome) -> Features:
         "leaves a sequence one step": (was.rank, now.rank) == (2, 3)
         and now.shape[1] == 1
         and family_of(case.finding.op.upper()) is Family.RECURRENT,
+        "moves only one axis": edit.kind == "reorder" and _moves_one_axis(was.shape, now.shape),
         "leaves two axes of size 1": now.shape.count(1) > max(1, was.shape.count(1)),
         "gives more axes than any operand": now.rank > max([was.rank, *(len(o.shape or ()) for o in case.operands)]),
     }
+
+
+def _moves_one_axis(before: Shape, after: Shape) -> bool:
+    """And so keeps a picture's height before its width."""
+
+    def rests(shape: Shape) -> set[Shape]:
+        return {(*shape[:axis], *shape[axis + 1 :]) for axis in range(len(shape))}
+
+    return not rests(before).isdisjoint(rests(after))
 
 
 def _of_the_case(case: Case) -> Features:
@@ -225,7 +235,9 @@ def _is_computed(node: Node) -> bool:
 
 
 def _conversion(case: Case) -> str | None:
-    """What the rule says would make the labels fit."""
+    """What the rule says would make the labels fit. A whole number from a row of scores is a class."""
+    if case.finding.op == "int":
+        return "argmax"
     return getattr(case.finding.violated(NotLabels) or case.finding.violated(LossMisfit), "conversion", None)
 
 
@@ -306,6 +318,7 @@ def _of_the_op(case: Case, edit: Edit, outcome: Outcome) -> Features:
     result, edited = outcome.now(node), outcome.now(edit.node)
     stretched = family.broadcasts and len({tensor.shape for tensor in tensors if tensor.rank}) > 1
     had_one_rank = len({len(operand.shape) for operand in case.operands if operand.shape}) == 1
+    odd = _odd_one_out(node)
     mixes_types = (
         family is Family.ARITHMETIC
         and len({t.is_integer for t in tensors if t.rank and t.dtype not in (None, "bool")}) > 1
@@ -321,6 +334,8 @@ def _of_the_op(case: Case, edit: Edit, outcome: Outcome) -> Features:
         "compares with a single number": family is Family.COMPARISON and any(not t.rank for t in tensors),
         "changes the other operand too": sum(shapes_in(outcome.now(a)) != shapes_in(a.fact) for a in arguments(node))
         > 1,
+        "changes the odd one out": odd is not None and outcome.now(odd) != odd.fact,
+        "leaves the odd one out": odd is not None and outcome.now(odd) == odd.fact,
         "gets no verdict": result is UNCHECKED,
         "relies on broadcasting": stretched and had_one_rank,
         "stretches a single number": family.broadcasts and any(t.shape and set(t.shape) == {1} for t in tensors),
@@ -331,6 +346,14 @@ def _of_the_op(case: Case, edit: Edit, outcome: Outcome) -> Features:
         and not family.joins,
         "changes the op for a rank": edit.node is node and case.finding.kind is Kind.RANK_MISMATCH,
     }
+
+
+def _odd_one_out(op: Node) -> Node | None:
+    """The one of three or more operands whose first size the others do not share."""
+    given = tensor_arguments(op)
+    counts = Counter(each.fact.shape[:1] for each in given)
+    odd = [each for each in given if counts[each.fact.shape[:1]] == 1]
+    return odd[0] if len(given) > 2 and len(counts) == 2 and len(odd) == 1 else None
 
 
 def _lumps_the_samples(node: Node, outcome: Outcome) -> bool:

@@ -345,10 +345,12 @@ def _is_an_index(node: Node) -> bool:
 
 
 def _has_broken(node: Node, fact: Fact) -> bool:
-    """In ways that no rule rejects: a tensor is now empty, or a shape lacks the entry that is taken from it."""
+    """In ways that no rule rejects: a tensor is now empty, or a shape or list lacks the entry that is taken from it."""
     if isinstance(fact, Tensor) and isinstance(node.fact, Tensor):
         return 0 in fact.shape and 0 not in node.fact.shape and node.family is Family.INDEX
-    is_an_entry = isinstance(node.site, ast.Subscript) and bool(node.inputs) and isinstance(node.inputs[0].fact, tuple)
+    is_an_entry = (
+        isinstance(node.site, ast.Subscript) and bool(node.inputs) and isinstance(node.inputs[0].fact, tuple | list)
+    )
     return is_an_entry and fact is UNSEEN and is_size(node.predicted)
 
 

@@ -194,6 +194,10 @@ def _sized(case: Case, node: Node) -> list[tuple[str, int]]:
         known = variables(node)
         found = [(name, value.fact) for name, value in known if is_size(value.fact)]
         found += [(text, read.fact) for text, read in lookups_at(case, node) if is_size(read.fact)]
+        # A loop's variable stands for any turn, and only where the failing op read it is it known for that one.
+        if node.scope is case.node.scope and _statement(node) is _statement(case.node):
+            read = {each.name: each for each in arguments(case.node) if isinstance(each.site, ast.Name)}
+            known = list((dict(known) | read).items())
         for name, value in sorted(known, key=lambda pair: pair[1] not in case.distance):
             if isinstance(value.fact, Tensor):
                 found += [(f"{name}.shape[{axis}]", size) for axis, size in enumerate(value.fact.shape) if size]
@@ -203,6 +207,10 @@ def _sized(case: Case, node: Node) -> list[tuple[str, int]]:
                 found.append((f"len({name})", value.fact.length))
         case.sizes_at[node] = [(code, size) for code, size in found if code != text_of(node)]
     return case.sizes_at[node]
+
+
+def _statement(node: Node) -> ast.stmt:
+    return node.scope.source.statement(node.site)
 
 
 def lookups_at(case: Case, node: Node) -> list[tuple[str, Node]]:

@@ -198,7 +198,8 @@ def another_option(case: Case, node: Node, names: Names) -> Iterator[Edit]:
             title = f"give {name_of(node)} `{name}={not is_on}`."
             yield Edit("drop option" if is_on and written else "switch on", title, [change], traits)
         for value in alternatives.CHOICES.get(name, ()):
-            if isinstance(config.get(name), str) and value.isdigit():
+            is_strided = config.get(alternatives.NEVER_KEEPS_A_SIZE, 1) not in (1, (1,), (1, 1), (1, 1, 1))
+            if (isinstance(config.get(name), str) and value.isdigit()) or (is_strided and value == '"same"'):
                 continue
             if (name == "activation") == (case.finding.kind is Kind.ACTIVATION_MISMATCH):
                 if written and text_of(written).startswith("'"):
@@ -227,7 +228,7 @@ def without_a_keyword(case: Case, node: Node, names: Names) -> Iterator[Edit]:
         is_an_option = isinstance(given.fact, str | bool | Symbol) and name not in alternatives.SWITCHES
         if is_an_option and name in parameter_names(node) and (change := _drop(node, name)):
             traits = {f"kind: drop {name}": 1.0}
-            yield Edit("drop keyword", f"leave out `{name}`.", [change], traits, means=(node.site, name))
+            yield Edit("drop keyword", f"leave out `{name}={given.name}`.", [change], traits, means=(node.site, name))
 
 
 def size_for_a_factor(case: Case, node: Node, names: Names) -> Iterator[Edit]:

@@ -69,10 +69,8 @@ def _find_goals(case: Case) -> list[Goal]:
     return goals
 
 
-def _solutions(number: int, goals: list[Goal], is_a_bound: bool) -> Iterator[tuple[int, str]]:
+def _solutions(number: int, goals: list[Goal], is_a_bound: bool, is_nudged: bool = False) -> Iterator[tuple[int, str]]:
     """Each comes with how the number is known to give the size. A replay says which is right."""
-    if not goals and 0 < number <= LARGEST_NUMBER_NUDGED:  # as where too few pieces are unpacked
-        yield from ((number + step, "only a neighbour") for step in (1, -1))
     for size, goal, lineage in goals:
         if id(number) in lineage and number == size:
             yield goal, "direct"
@@ -87,6 +85,8 @@ def _solutions(number: int, goals: list[Goal], is_a_bound: bool) -> Iterator[tup
             yield goal, "only equal"
         elif is_a_bound and abs(gap) == 1:
             yield from ((number + step, "only a bound") for step in (gap, -gap))
+    if is_nudged:
+        yield from ((other, "only a neighbour") for other in range(1, LARGEST_NUMBER_NUDGED + 1))
 
 
 def other_size(case: Case, node: Node, names: Names) -> Iterator[Edit]:
@@ -99,7 +99,9 @@ def other_size(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     is_a_bound = _is_a_bound(node) or (
         taker is not None and (taker.family is Family.COUNT or isinstance(taker.fact, range))
     )
-    for solution, link in _solutions(node.fact, goals, is_a_bound):
+    # No size may be at hand to solve for, as where too few pieces are unpacked or a -1 hides it.
+    is_small = isinstance(node.site, ast.Constant) and 0 < node.fact <= LARGEST_NUMBER_NUDGED
+    for solution, link in _solutions(node.fact, goals, is_a_bound, is_small and (not goals or _in_a_reshape(taker))):
         keeps_its_sign = solution * node.fact > 0 or (is_a_bound and {solution, node.fact} == {0, 1})
         if solution in solved or solution == node.fact or not keeps_its_sign or (solution < 0 and not is_a_bound):
             continue

@@ -15,6 +15,7 @@ from tfdebug.diagnose.repair.scope import Names, means_the_same, variable, varia
 from tfdebug.diagnose.repair.text import THE_KNOWN_WAY, Change, Edit, is_value, rewritten, text_of, tight, with_operands
 from tfdebug.diagnose.walks import ancestors, assigned_name, callee_name, last_to_compute, taker_of, tensor_arguments
 from tfdebug.infer.graph import Node, maker
+from tfdebug.infer.python_semantics import length
 from tfdebug.infer.sizes import sizes_in
 from tfdebug.infer.symbols import Symbol
 from tfdebug.libraries.alternatives import APPLIED_AGAIN
@@ -84,6 +85,21 @@ def _helper_calls(graph: Graph) -> list[Step]:
             if before[:1] == after[:1] and before != after:
                 _HELPER_CALLS[graph].append((call, sources[0]))
     return _HELPER_CALLS[graph]
+
+
+def same_rows(case: Case, node: Node, names: Names) -> Iterator[Edit]:
+    """`return self.x[i], self.y`: the same function takes one sample, or a few, from other data as long."""
+    if not can_wrap(case, node) or node.op or not node.fact.rank or not node.scope.caller:
+        return
+    if isinstance(node.scope.source.parents.get(node.site), ast.Subscript):
+        return
+    for site in ast.walk(node.scope.owner):
+        is_by_a_name = isinstance(site, ast.Subscript) and isinstance(site.slice, ast.Name)
+        for step in case.graph.runs.get(site, [])[-1:] if is_by_a_name else ():
+            if len(step.operands) == 2 and length(step.operands[0].fact) == node.fact.shape[0]:
+                key = step.operands[1].name
+                change = Change(node, f"{tight(node)}[{key}]")
+                yield Edit("same rows", f"take `[{key}]` of `{node.name}` too.", [change], means=site)
 
 
 def look_up(case: Case, node: Node, names: Names) -> Iterator[Edit]:
@@ -212,4 +228,4 @@ def _traits(case: Case, node: Node, step: Node, source: Node) -> dict[str, float
     }
 
 
-EDITS = (repeat_a_step, call_a_helper, look_up, other_mask)
+EDITS = (repeat_a_step, same_rows, call_a_helper, look_up, other_mask)
