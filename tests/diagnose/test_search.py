@@ -1,0 +1,167 @@
+"""The search finds the author's own code for each kind of slip, wherever the weights then rank it."""
+
+import ast
+
+import pytest
+
+from tests.diagnose.helpers import run_all
+from tfdebug.diagnose import explanation
+from tfdebug.diagnose.repair.fixes import to_fix
+
+IMPORTS = "import numpy as np, pandas as pd, torch\nfrom torch import nn\nrng = np.random.default_rng(0)"
+
+SLIPS = {
+    "a bracket that closes too soon": (
+        "a, b = rng.random((30, 4)), rng.random((30, 4))\ngap = (a - b).mean(axis=0)"
+        "\nnp.concatenate([gap, np.ones(2)])",
+        "(a - b).mean(axis=0)",
+        "a - b.mean(axis=0)",
+    ),
+    "an array's shape for the array": (
+        "W = rng.random((6, 4))\nspeed = np.zeros_like(W)\nspeed + W",
+        "zeros_like(W)",
+        "zeros_like(W.shape)",
+    ),
+    "a length for a shape": (
+        "p = rng.random((30, 4))\nrng.random(p.shape) < p",
+        "rng.random(p.shape)",
+        "rng.random(len(p))",
+    ),
+    "a vector for a square": ("n = 5\nK = np.zeros((n, n))\nK[1, 2] = 1", "np.zeros((n, n))", "np.zeros(n)"),
+    "a row tiled along itself": (
+        "rows = np.tile(rng.random(4), (6, 1))\nrows[:, 0]",
+        "(6, 1)",
+        "6",
+    ),
+    "a count from 1": (
+        "table = np.zeros(6)\nfor k, _ in enumerate(range(6)):\n    table[k] = 1",
+        "enumerate(range(6))",
+        "enumerate(range(6), 1)",
+    ),
+    "ids drawn one too high": (
+        "torch.manual_seed(0)\nV = 5\nnn.Embedding(V, 3)(torch.randint(0, V, (200,)))",
+        "randint(0, V,",
+        "randint(0, V + 1,",
+    ),
+    "the highest label for their number": (
+        "y = np.arange(12) % 3\nhot = np.zeros((12, y.max() + 1))\nhot[np.arange(12), y] = 1",
+        "y.max() + 1",
+        "y.max()",
+    ),
+    "the last column counted from 1": ("table = rng.random((3, 4))\ntable[:, 3]", "[:, 3]", "[:, 4]"),
+    "rows for columns, twice in a line": (
+        "X = rng.random((30, 4))\nratio = X[:, 0] / X[:, 1]\nnp.column_stack([X, ratio])",
+        "X[:, 0] / X[:, 1]",
+        "X[0] / X[1]",
+    ),
+    "the other variable, twice in a line": (
+        "train, test = rng.random(30), rng.random(8)\nnp.ones(8) + test * test",
+        "test * test",
+        "train * train",
+    ),
+    "whole rows for one pick from each": (
+        "scores, picks = rng.random((9, 4)), np.arange(9) % 4\nscores[np.arange(len(scores)), picks] - np.ones(9)",
+        "np.arange(len(scores)), picks",
+        "picks",
+    ),
+    "a list that is replaced in each turn": (
+        "rows = []\nfor k in range(30):\n    rows.append(rng.random(4))\nnp.array(rows)[:, 0]",
+        "rows.append(rng.random(4))",
+        "rows = rng.random(4)",
+    ),
+    "an array that is replaced in each turn": (
+        "rows = np.zeros((30, 4))\nfor k in range(30):\n    rows[k] = rng.random(4)\nrows[:, 0]",
+        "rows[k] =",
+        "rows =",
+    ),
+    "extend for append": (
+        "frames = []\nframes.append(rng.random((5, 4)))\nframes[-1][:, 0]",
+        "append",
+        "extend",
+    ),
+    "an append in the inner loop": (
+        "history = []\nfor epoch in range(6):\n    for step in range(5):\n        loss = 0.5"
+        "\n    history.append(loss)\nnp.arange(6) * np.array(history)",
+        "\n    history.append",
+        "\n        history.append",
+    ),
+    "a whole table for its listed columns": (
+        "inputs = ['a', 'b']\ntable = pd.DataFrame(rng.random((9, 2)), columns=inputs)\ntable['y'] = 1.0\n"
+        "X = table[inputs].to_numpy()\ny = table['y'].to_numpy()\nX @ np.ones(2) - y",
+        "table[inputs]",
+        "table",
+    ),
+    "a layer that is left out": (
+        "x = torch.rand(4, 9)\nencoder = nn.Linear(9, 2)\ndecoder = nn.Linear(2, 9)\ndecoder(encoder(x))",
+        "encoder(x)",
+        "x",
+    ),
+    "a helper that is left out": (
+        "def widen(x):\n    return np.hstack([x, x ** 2])\n"
+        "w = np.linalg.lstsq(widen(rng.random((30, 3))), np.ones(30))[0]\n"
+        "new = rng.random((5, 3))\nwiden(new) @ w",
+        "widen(new)",
+        "new",
+    ),
+    "all labels for one sample's": (
+        "class Rows(torch.utils.data.Dataset):\n    def __init__(self):\n"
+        "        self.x, self.y = torch.rand(20, 3), torch.rand(20)\n    def __len__(self):\n        return 20\n"
+        "    def __getitem__(self, i):\n        return self.x[i], self.y[i]\n"
+        "x, y = Rows()[4]\nx - y",
+        "self.y[i]",
+        "self.y",
+    ),
+    "a batch's order for one picture": (
+        "torch.rand(8, 6, 3).permute(2, 0, 1)",
+        "permute(2, 0, 1)",
+        "permute(0, 3, 1, 2)",
+    ),
+    "values for their positions": (
+        "names, scores = np.arange(9), rng.random(9)\norder = np.argsort(scores)\nnames[order]",
+        "argsort",
+        "sort",
+    ),
+    "one of two sizes that a class declares": (
+        "class Env:\n    inputs, actions = 6, 3\nenv = Env()\nw = np.ones((env.inputs, env.actions))\n"
+        "w.sum(axis=0) + np.zeros(env.actions)",
+        "zeros(env.actions)",
+        "zeros(env.inputs)",
+    ),
+}
+
+
+@pytest.fixture
+def found(monkeypatch):
+    """The last cell as each surviving edit would leave it."""
+    cells, search = [], explanation.search
+
+    def watched(case, names, given):
+        repairs = search(case, names, given)
+        cells.extend(to_fix(case, repair, names, [], []).cell for repair in repairs)
+        return repairs
+
+    monkeypatch.setattr(explanation, "search", watched)
+    return cells
+
+
+def parsed(cells):
+    return [ast.dump(ast.parse(cell)) for cell in cells if cell]
+
+
+@pytest.mark.parametrize(("cell", "meant", "slip"), SLIPS.values(), ids=SLIPS)
+def test_the_authors_code_is_found(kernel, found, cell, meant, slip):
+    assert cell.count(meant) == 1
+    run_all(kernel, IMPORTS, cell.replace(meant, slip))
+    assert parsed([cell])[0] in parsed(found)
+
+
+def test_two_edits_of_one_expression_are_not_joined(kernel, found):
+    layers = "norm, mix, x = nn.LayerNorm(8), nn.Conv2d(8, 8, 1), torch.rand(2, 8, 5, 6)"
+    run_all(kernel, IMPORTS, f"{layers}\ny = norm(x)\nx + mix(y)")
+    assert parsed(found)
+
+
+def test_a_strided_convolution_is_not_padded_to_the_same_size(kernel, found):
+    run_all(kernel, IMPORTS, "x = torch.rand(2, 3, 8, 8)\nnn.Conv2d(3, 3, 3, stride=2)(x) + x[:, :, ::2, ::2]")
+    assert any("padding=1" in cell for cell in found)
+    assert not any("same" in cell for cell in found)
