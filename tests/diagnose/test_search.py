@@ -104,10 +104,8 @@ SLIPS = {
         "new",
     ),
     "all labels for one sample's": (
-        "class Rows(torch.utils.data.Dataset):\n    def __init__(self):\n"
-        "        self.x, self.y = torch.rand(20, 3), torch.rand(20)\n    def __len__(self):\n        return 20\n"
-        "    def __getitem__(self, i):\n        return self.x[i], self.y[i]\n"
-        "x, y = Rows()[4]\nx - y",
+        "class Rows:\n    def __init__(self):\n        self.x, self.y = torch.rand(20, 3), torch.rand(20)\n"
+        "    def sample(self, i):\n        return self.x[i], self.y[i]\nx, y = Rows().sample(4)\nx - y",
         "self.y[i]",
         "self.y",
     ),
