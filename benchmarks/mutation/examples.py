@@ -38,7 +38,7 @@ MOST_RIVALS_RUN = 3
 LIKELY_RIVAL = 0.15
 LIKE_REAL_SLIPS = 1.5
 """How many mutants a written slip counts for. People leave steps out more often than the mutants do."""
-TEXTBOOK_SLIPS = 3.0
+TEXTBOOK_SLIPS = 6.0
 """The same for the slips of `repairs.json`, which are those that every beginner makes."""
 
 

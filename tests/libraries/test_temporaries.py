@@ -47,7 +47,7 @@ def test_a_rule_explains_it(kernel, cell):
 
 def test_a_flat_argmax_gets_its_axis(kernel):
     finding = kernel.run("classes = np.array([7, 8, 9])\nvoted = classes[X.argmax()]").finding
-    assert "X.argmax(axis=1)" in str([fix.diff for fix in finding.fixes] + finding.advice)
+    assert "`argmax` along axis 1" in str([fix.title for fix in finding.fixes] + finding.advice)
 
 
 def test_the_users_objects_are_not_compared_again(kernel):

@@ -75,7 +75,7 @@ def test_fix_puts_the_cell_in_the_editor_and_does_not_run_it(notebook):
 
 @pytest.mark.parametrize(
     ("command", "message"),
-    [("fix 7", "from 1 to 3"), ("fix 0", "from 1 to 3"), ("hints maybe", "hints on"), ("include nothing_", "nothing_")],
+    [("fix 7", "only fix 1"), ("fix 0", "only fix 1"), ("hints maybe", "hints on"), ("include nothing_", "nothing_")],
 )
 def test_a_bad_command_says_what_is_wrong(notebook, command, message):
     notebook.check(BROKEN)

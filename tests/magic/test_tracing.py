@@ -156,7 +156,9 @@ def test_a_silent_broadcast_gives_its_consequence_and_can_be_ignored(notebook):
 
 
 def test_a_fix_that_passes_through_an_op_without_a_rule_is_not_called_checked(notebook):
-    finding = notebook.check("x = np.ones((4, 2)) @ np.ones((2, 1))\nnp.insert(x, 0, 1, axis=0) - np.ones(5)").finding
+    finding = notebook.check(
+        "x = np.ones((4, 2)) @ np.ones((2, 1))\nnp.insert(x, 0, 1, axis=0) - np.arange(5.0)"
+    ).finding
     assert (finding.kind, finding.fixes[0].checked) == ("silent-broadcast", False)
 
 

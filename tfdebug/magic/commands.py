@@ -123,7 +123,7 @@ class Commands(Magics):  # type: ignore[misc]
         if not fixes:
             raise UsageError("The last report has no repaired cell. Its card says what to change.")
         if not 1 <= number <= len(fixes):
-            raise UsageError(f"Choose a fix from 1 to {len(fixes)}.")
+            raise UsageError(f"Choose a fix from 1 to {len(fixes)}." if fixes[1:] else "The card has only fix 1.")
         hand_over(self.shell, fixes[number - 1], presenter.cell_of(self._last()))
 
     def _markdown(self) -> None:

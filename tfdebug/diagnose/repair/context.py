@@ -13,7 +13,7 @@ from tfdebug.diagnose.parameters import named_arguments
 from tfdebug.diagnose.repair.replay import Outcome
 from tfdebug.diagnose.repair.text import Edit, text_of, with_operands
 from tfdebug.diagnose.walks import measure_of, taker_of, tensor_arguments
-from tfdebug.infer.graph import Node
+from tfdebug.infer.graph import Node, Scope
 from tfdebug.libraries.families import Family, draws_at_random
 
 _VARIABLE = re.compile(r"(?<![\w.\"'])[^\W\d]\w*(?![\w=])")
@@ -60,9 +60,16 @@ def _of_the_variables(case: Case, edit: Edit) -> dict[str, float]:
     new = Counter(name for change in edit.changes for name in _VARIABLE.findall(change.text))
     gone, come = old - new, new - old
     return {
-        "leaves a variable unread": float(any(scope.visible(name) and reads[name] == gone[name] for name in gone)),
-        "reads an unread variable": float(any(scope.visible(name) and not reads[name] for name in come)),
+        "leaves a variable unread": float(
+            any(_is_a_variable(scope, name) and reads[name] == gone[name] for name in gone)
+        ),
+        "reads an unread variable": float(any(_is_a_variable(scope, name) and not reads[name] for name in come)),
     }
+
+
+def _is_a_variable(scope: Scope, name: str) -> bool:
+    """And not an import."""
+    return any(not isinstance(value.site, ast.alias) for value in scope.visible(name))
 
 
 def of_what_was_given(case: Case, outcome: Outcome) -> dict[str, float]:

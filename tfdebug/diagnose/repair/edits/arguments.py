@@ -29,7 +29,7 @@ from tfdebug.infer.merging import is_size
 from tfdebug.infer.sizes import tensors_in
 from tfdebug.infer.symbols import Method, Symbol
 from tfdebug.libraries import alternatives
-from tfdebug.libraries.families import Family, family_of
+from tfdebug.libraries.families import Family, draws_at_random, family_of
 
 MOST_AXES_OF_A_LAYER = 4
 MOST_AXES_REORDERED_FREELY = 4
@@ -215,6 +215,8 @@ def another_option(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     wrong = case.finding.violated(WrongDtype)
     takes_a_dtype = "dtype" in given or ("dtype" in parameter_names(node) and not tensor_arguments(node))
     if wrong and wrong.wanted and takes_a_dtype and isinstance(node.fact, Tensor):
+        if draws_at_random(node.op) and node.fact.is_float != ("float" in wrong.wanted):
+            return  # a draw of whole numbers takes no float type, nor the reverse
         owner, dot, _ = text_of(given["dtype"]).rpartition(".") if "dtype" in given else ("", "", "")
         if code := f"{owner}.{wrong.wanted}" if dot else names.spelling(node).dtype(wrong.wanted):
             yield Edit("other type", f"make it {wrong.wanted}.", [set_argument(node, "dtype", code)], {"asked for": 1})
@@ -280,15 +282,20 @@ def sibling_op(case: Case, node: Node, names: Names) -> Iterator[Edit]:
 def _stacks_ragged_samples(call: Node) -> bool:
     """Batches are of one length but for the last. Samples of any length need padding, and not another join."""
     shapes = {tensor.shape for operand in call.operands for tensor in tensors_in(operand.fact)}
-    return call.family in (Family.STACK, Family.FROM_DATA) and len(shapes) > 2
+    return call.family is Family.STACK and len(shapes) > 2
 
 
 def _renamed(case: Case, call: Node, names: Names) -> Iterator[Edit]:
     callee = call.operands[0]
     old = getattr(callee.site, "attr", getattr(callee.site, "id", ""))
-    if old in alternatives.APPLIED_AGAIN and not any("fit" in (step.op or "") for step in ancestors(callee)):
+    if old in alternatives.APPLIED_AGAIN and not _was_fitted(case, callee):
         return  # this is what fits it
+    has_written_pieces = any(isinstance(operand.site, ast.List) for operand in call.operands)
     for name in alternatives.siblings(old):
+        if call.family.joins and family_of(name) is Family.FROM_DATA:
+            continue  # it takes any list, an empty one too
+        if call.family is Family.FROM_DATA and family_of(name).joins and not has_written_pieces:
+            continue  # samples of any length need padding
         if isinstance(callee.site, ast.Attribute) and callee.operands:
             code: str | None = text_of(callee).removesuffix(old) + name
             sibling = semantics.apply(ast.Attribute(callee.site.value, name), [callee.operands[0].fact])
@@ -305,6 +312,13 @@ def _renamed(case: Case, call: Node, names: Names) -> Iterator[Edit]:
                 bare = without_item(call, keyword if isinstance(keyword, ast.keyword) else given.site)
                 text = code + bare.removeprefix(text_of(callee))
         yield _sibling(case, call, name, Change(call, text))
+
+
+def _was_fitted(case: Case, method: Node) -> bool:
+    owner = text_of(method).rpartition(".")[0]
+    earlier = (runs[0] for runs in case.graph.runs.values() if runs and runs[0].id < method.id and runs[0].call)
+    fits = [call for call in earlier if call.family is Family.SAMPLES and text_of(call).startswith(f"{owner}.fit")]
+    return bool(fits) or any(step.family is Family.SAMPLES for step in ancestors(method))
 
 
 def _sibling(case: Case, node: Node, name: str, change: Change) -> Edit:

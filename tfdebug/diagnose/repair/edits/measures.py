@@ -60,7 +60,8 @@ def another_size(case: Case, node: Node, names: Names) -> Iterator[Edit]:
         return
     takes_each = any(name.startswith("*") for name in parameter_names(node)[:1])
     lasts = [operand.shape[-1] for operand in case.operands if operand.shape]
-    for width in dict.fromkeys([1, length.fact, *filter(None, lasts)]):
+    wider = [length.fact, *filter(None, lasts)] if case.finding.severity == "error" else []
+    for width in dict.fromkeys([1, *wider]):
         is_square = width == length.fact
         sizes = f"{text_of(length)}, {text_of(length) if is_square else spelling_of(case, length, width)}"
         kind = "shape gains a 1" if width == 1 else "shape gains a size"

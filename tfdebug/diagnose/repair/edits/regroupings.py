@@ -42,11 +42,11 @@ def _is_next_to(outer: Node, inner: Node, given: Node) -> bool:
     """Brackets can only gather operands that stand side by side. An index is not moved, since no bracket does that."""
     if isinstance(outer.site, ast.Subscript) or isinstance(inner.site, ast.Subscript):
         return False
-    if not _has_operator(outer) and inner is not tensor_arguments(outer)[0]:
+    if any(len(tensor_arguments(step)) > 1 for step in (outer, inner) if not _has_operator(step)):
         return False
     if _has_operator(outer) and _has_operator(inner):
         return given is inner.operands[-1 if inner is outer.operands[0] else 0]
-    return _has_operator(inner) or given is tensor_arguments(inner)[0]
+    return True
 
 
 EDITS = (other_nesting,)

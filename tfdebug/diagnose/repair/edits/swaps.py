@@ -13,7 +13,7 @@ from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.parameters import named_arguments
 from tfdebug.diagnose.repair.scope import Names, words
 from tfdebug.diagnose.repair.text import Change, Edit, is_value, moved, text_of, tight
-from tfdebug.diagnose.walks import ancestors, arguments, outermost, taker_of, tensor_arguments
+from tfdebug.diagnose.walks import ancestors, arguments, assigned_name, outermost, taker_of, tensor_arguments
 from tfdebug.infer.graph import Link, Node
 from tfdebug.infer.merging import is_size
 from tfdebug.infer.sizes import tensors_in
@@ -49,10 +49,12 @@ def swap_operands(case: Case, node: Node, names: Names) -> Iterator[Edit]:
         items = list(node.operands)
     else:
         return
+    # In `a, b = f(), g()` each name stands beside its own value, and is not given the other's by mistake.
+    is_named_at_once = isinstance(node.site, ast.Tuple) and "," in (assigned_name(node) or "")
     for first, second in itertools.combinations(items[:MOST_ITEMS_SWAPPED], 2):
         if is_size(first.fact) and is_size(second.fact) and _holds_sizes(node) and _may_be_mixed_up(first, second):
             edit = swap("swap sizes", first, second)
-        elif any(tensors_in(first.fact)) and any(tensors_in(second.fact)):
+        elif any(tensors_in(first.fact)) and any(tensors_in(second.fact)) and not is_named_at_once:
             edit = swap("swap operands", first, second)
         else:
             continue

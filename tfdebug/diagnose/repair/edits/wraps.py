@@ -31,7 +31,7 @@ from tfdebug.diagnose.walks import (
 from tfdebug.infer.graph import Node
 from tfdebug.infer.merging import is_size
 from tfdebug.libraries.alternatives import MISSING_STEPS
-from tfdebug.libraries.families import Family
+from tfdebug.libraries.families import Family, draws_at_random
 from tfdebug.libraries.spelling import spelling_for
 
 FARTHEST_WRAP = 14
@@ -112,6 +112,8 @@ def renumber(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     bounds = case.out_of_range
     if not bounds or not can_wrap(case, node) or not (node.fact.is_integer or node.fact.dtype is None):
         return
+    if node.op and node.family is Family.OTHER and not (tensor_arguments(node) or draws_at_random(node.op)):
+        return  # a blank tensor gets its labels later
     low, high, classes = bounds.low, bounds.high, bounds.size or 2
     spelling, span = names.spelling(node), f"it runs from {low:g} to {high:g}"
     if 0 < abs(low) < classes == high - low + 1:
