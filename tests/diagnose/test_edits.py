@@ -141,6 +141,15 @@ def test_an_edit_is_offered_or_named(kernel, setup, cell, title):
     assert title in " ".join([*(fix.title for fix in finding.fixes), *finding.advice])
 
 
+def test_one_sentence_does_not_become_a_batch_of_single_words(kernel):
+    setup = (
+        "embed, gru = torch.nn.Embedding(9, 4), torch.nn.GRU(4, 5, batch_first=True)\n"
+        "def tag(ids):\n    return gru(embed(ids), torch.zeros(1, ids.size(0), 5))[0]"
+    )
+    finding = run_all(kernel, IMPORTS, setup, "tag(torch.tensor([1, 5, 2, 7, 3, 3]))")
+    assert not any("unsqueeze(1)" in fix.diff[-1] for fix in finding.fixes[:1])
+
+
 def test_a_line_that_was_pasted_twice_is_taken_out(kernel):
     pooled = "x = torch.rand(2, 3, 16, 16)\npool = torch.nn.MaxPool2d(2)\nx = pool(x)\nx = pool(x)"
     fix = run_all(kernel, IMPORTS, pooled, "torch.nn.Linear(3 * 8 * 8, 2)(x.flatten(1))").fixes[0]

@@ -163,3 +163,10 @@ def test_a_strided_convolution_is_not_padded_to_the_same_size(kernel, found):
     run_all(kernel, IMPORTS, "x = torch.rand(2, 3, 8, 8)\nnn.Conv2d(3, 3, 3, stride=2)(x) + x[:, :, ::2, ::2]")
     assert any("padding=1" in cell for cell in found)
     assert not any("same" in cell for cell in found)
+
+
+def test_what_a_loop_grows_is_not_given_an_axis_in_each_turn(kernel, found):
+    loop = "for _ in range(3):\n    out = torch.cat([out, torch.rand(1, 7, 1)], dim=1)"
+    run_all(kernel, IMPORTS, f"out = torch.rand(1, 4)\n{loop}")
+    assert found
+    assert not any("out.unsqueeze" in cell for cell in found)

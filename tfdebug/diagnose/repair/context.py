@@ -59,10 +59,10 @@ def _of_the_variables(case: Case, edit: Edit) -> dict[str, float]:
     old = Counter(name for change in edit.changes for name in _VARIABLE.findall(text_of(change.node)))
     new = Counter(name for change in edit.changes for name in _VARIABLE.findall(change.text))
     gone, come = old - new, new - old
+    unread = [name for name in gone if _is_a_variable(scope, name) and reads[name] == gone[name]]
+    was_an_entrys_only_read = edit.kind == "other entry" and len(case.graph.lookups.get(text_of(edit.node), ())) == 1
     return {
-        "leaves a variable unread": float(
-            any(_is_a_variable(scope, name) and reads[name] == gone[name] for name in gone)
-        ),
+        "leaves a variable unread": float(bool(unread) or was_an_entrys_only_read),
         "reads an unread variable": float(any(_is_a_variable(scope, name) and not reads[name] for name in come)),
     }
 

@@ -127,9 +127,6 @@ def _of_the_edited_tensor(case: Case, edit: Edit, outcome: Outcome) -> Features:
         "masks along the last axis": edit.kind == "add axes"
         and case.node.family is Family.SELECTION
         and was.shape[-1:] == now.shape[-1:],
-        "leaves a sequence one step": (was.rank, now.rank) == (2, 3)
-        and now.shape[1] == 1
-        and family_of(case.finding.op.upper()) is Family.RECURRENT,
         "moves only one axis": edit.kind == "reorder" and _moves_one_axis(was.shape, now.shape),
         "leaves two axes of size 1": now.shape.count(1) > max(1, was.shape.count(1)),
         "gives more axes than any operand": now.rank > max([was.rank, *(len(o.shape or ()) for o in case.operands)]),
@@ -336,6 +333,7 @@ def _of_the_op(case: Case, edit: Edit, outcome: Outcome) -> Features:
         > 1,
         "changes the odd one out": odd is not None and outcome.now(odd) != odd.fact,
         "leaves the odd one out": odd is not None and outcome.now(odd) == odd.fact,
+        "leaves a sequence one step": _leaves_one_step(case, outcome),
         "gets no verdict": result is UNCHECKED,
         "relies on broadcasting": stretched and had_one_rank,
         "stretches a single number": family.broadcasts and any(t.shape and set(t.shape) == {1} for t in tensors),
@@ -346,6 +344,17 @@ def _of_the_op(case: Case, edit: Edit, outcome: Outcome) -> Features:
         and not family.joins,
         "changes the op for a rank": edit.node is node and case.finding.kind is Kind.RANK_MISMATCH,
     }
+
+
+def _leaves_one_step(case: Case, outcome: Outcome) -> bool:
+    """Whether a recurrent layer's input gains its third axis where that layer reads the time."""
+    given = tensor_arguments(case.node)
+    if family_of(case.finding.op.upper()) is not Family.RECURRENT or not given:
+        return False
+    config = getattr(case.node.operands[0].fact, "config", {})
+    time = 0 if config.get("batch_first") is False else 1
+    shape = getattr(outcome.now(given[0]), "shape", ())
+    return bool(given[0].fact.rank == 2 and len(shape) == 3 and shape[time] == 1)
 
 
 def _odd_one_out(op: Node) -> Node | None:

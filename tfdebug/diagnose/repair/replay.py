@@ -20,7 +20,7 @@ from tfdebug.diagnose.lints.pairs import pairs_everything
 from tfdebug.diagnose.repair.carrying import Pair, carried, has_the_same_types, patch, with_sizes, with_values_of
 from tfdebug.diagnose.repair.scope import Names, lookup, variable
 from tfdebug.diagnose.repair.text import Edit, is_value, text_of, with_operands
-from tfdebug.diagnose.walks import assigned_name, outermost
+from tfdebug.diagnose.walks import assigned_name, is_in_a_loop, outermost, tensor_arguments
 from tfdebug.infer import semantics
 from tfdebug.infer.axes import arguments_of
 from tfdebug.infer.graph import Link, Node
@@ -242,6 +242,8 @@ class _Replay:
             raise _Rejected
         was = arguments_of(node, [source.fact for source in node.inputs])
         self._outcome.passes_blindly = _unknown_sizes(now) > _unknown_sizes(was)
+        if self._gains_an_axis_each_turn():
+            raise _Rejected
         if result is UNCHECKED or self._outcome.passes_blindly:
             self._outcome.certain = False
         if case.finding.kind is Kind.SILENT_BROADCAST and not node.verdict and pairs_everything(node, now):
@@ -254,6 +256,15 @@ class _Replay:
             if shapes_in(list(now)) == shapes_in(list(was)):
                 raise _Rejected
             self._outcome.passes_blindly, self._outcome.certain = True, False
+
+    def _gains_an_axis_each_turn(self) -> bool:
+        """As `out = cat([out[None], row])` does in a loop. Only the turn that failed is replayed."""
+        join = self._case.node
+        for piece in tensor_arguments(join) if join.family.joins and is_in_a_loop(join) else ():
+            is_grown = piece in self._code and piece.name == assigned_name(join)
+            if is_grown and getattr(self._outcome.now(piece), "rank", 0) > piece.fact.rank:
+                return True
+        return False
 
     def _fact(self, node: Node) -> Fact:
         if node in self._rebinds:
