@@ -17,10 +17,3 @@ def gpu(request, monkeypatch):
     with stand_in.StandInGpu() as device:
         device.install(monkeypatch)
         yield device
-
-
-@pytest.fixture(params=["errors", "on"])
-def kernel(notebook, request):
-    """A notebook after `%load_ext` alone, and again with every cell traced."""
-    notebook.shell.run_line_magic("tfcheck", request.param)
-    return notebook

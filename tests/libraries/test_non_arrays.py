@@ -24,11 +24,10 @@ CASES = {
 }
 
 
-@pytest.fixture(params=["errors", "on"])
-def kernel(notebook, request):
-    notebook.shell.run_line_magic("tfcheck", request.param)
-    notebook.setup(SETUP)
-    return notebook
+@pytest.fixture
+def kernel(kernel):
+    kernel.setup(SETUP)
+    return kernel
 
 
 @pytest.mark.parametrize("cell", CASES)

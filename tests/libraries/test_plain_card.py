@@ -16,12 +16,11 @@ X, y, times = np.random.rand(40, 3), np.arange(40) % 2, np.linspace(0, 1, 50)
 """
 
 
-@pytest.fixture(params=["errors", "on"])
-def kernel(notebook, request, tmp_path, monkeypatch):
+@pytest.fixture
+def kernel(kernel, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    notebook.shell.run_line_magic("tfcheck", request.param)
-    notebook.setup(SETUP)
-    return notebook
+    kernel.setup(SETUP)
+    return kernel
 
 
 FAILURES = [

@@ -13,11 +13,10 @@ table = pd.DataFrame({"Age": X[:, 0], "Fare": X[:, 1]})
 """
 
 
-@pytest.fixture(params=["errors", "on"])
-def kernel(notebook, request):
-    notebook.shell.run_line_magic("tfcheck", request.param)
-    notebook.setup(SETUP)
-    return notebook
+@pytest.fixture
+def kernel(kernel):
+    kernel.setup(SETUP)
+    return kernel
 
 
 CASES = {

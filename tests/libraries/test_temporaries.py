@@ -12,11 +12,10 @@ def unseen(value):
 """
 
 
-@pytest.fixture(params=["errors", "on"])
-def kernel(notebook, request):
-    notebook.shell.run_line_magic("tfcheck", request.param)
-    notebook.setup(SETUP)
-    return notebook
+@pytest.fixture
+def kernel(kernel):
+    kernel.setup(SETUP)
+    return kernel
 
 
 CASES = {

@@ -5,10 +5,11 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Iterator, Mapping
 
-from tfdebug.core.facts import UNSEEN, Layer, Tensor
+from tfdebug.core.facts import UNSEEN, Fact, Layer, Tensor
 from tfdebug.infer.graph import Link, Node, maker
 from tfdebug.infer.sizes import Size, axis_parents
 from tfdebug.infer.symbols import Method
+from tfdebug.libraries.families import Family, family_of
 
 MOST_ANCESTORS = 400
 MOST_PIECES = 64
@@ -61,6 +62,15 @@ def measure_of(parents: Mapping[Node, Node], tensor: Node) -> Node | None:
         parent = parents.get(parent)
     is_measured = isinstance(tensor.fact, Tensor) and parent is not None and isinstance(parent.fact, Size)
     return parent if is_measured else None
+
+
+def family_of_layer(layer: Fact) -> Family:
+    """Of the op that calling it is."""
+    return family_of(layer.kind.rpartition(".")[2]) if isinstance(layer, Layer) else Family.OTHER
+
+
+def is_made_just_before(node: Node, value: Node) -> bool:
+    return value.scope is node.scope and 0 < node.line - value.line <= 2
 
 
 def callee_name(node: Node) -> str:

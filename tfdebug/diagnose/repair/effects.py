@@ -68,8 +68,9 @@ def effect_of(case: Case, edit: Edit, outcome: Outcome) -> object:
 
 def _means_of_a_measure(case: Case, edit: Edit) -> str | None:
     """To measure another axis or another tensor, as in `x.shape[1]` or `len(y)`, is to write another size."""
-    measure = edit.node if edit.kind == "other number" else case.graph.parent.get(edit.node)
-    if edit.kind not in _MEASURES_AGAIN:
+    if edit.kind in _MEASURES_AGAIN:
+        measure = edit.node if edit.kind == "other number" else case.graph.parent.get(edit.node)
+    else:
         measure = measure_of(case.graph.parent, edit.node)
     if not measure or not is_size(measure.fact):
         return None

@@ -22,7 +22,7 @@ from tfdebug.diagnose.repair.text import (
     with_argument,
     without_item,
 )
-from tfdebug.diagnose.walks import ancestors, arguments, assigned_name, callee_name, tensor_arguments
+from tfdebug.diagnose.walks import ancestors, arguments, assigned_name, callee_name, family_of_layer, tensor_arguments
 from tfdebug.infer import semantics
 from tfdebug.infer.graph import Node, maker
 from tfdebug.infer.merging import is_size
@@ -94,8 +94,7 @@ def _names_columns(call: Node) -> bool:
 
 def _joining(call: Node) -> object:
     """Joins of the same tensors that give the same shape give the same numbers."""
-    is_a_layer = isinstance(call.fact, Layer) and family_of(call.fact.kind.rpartition(".")[2]).joins
-    return (call.site, "siblings") if call.family.joins or is_a_layer else None
+    return (call.site, "siblings") if call.family.joins or family_of_layer(call.fact).joins else None
 
 
 def _axis_traits(case: Case, call: Node, axis: int, count: int) -> dict[str, float]:

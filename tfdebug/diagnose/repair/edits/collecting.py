@@ -10,7 +10,7 @@ from tfdebug.core.bindings import assigned
 from tfdebug.core.facts import UNSEEN, Tensor
 from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.repair.scope import Names
-from tfdebug.diagnose.repair.text import THE_KNOWN_WAY, Change, Edit, statement_before, text_of, with_operands
+from tfdebug.diagnose.repair.text import THE_KNOWN_WAY, Change, Edit, is_value, statement_before, text_of, with_operands
 from tfdebug.diagnose.walks import assigned_name, tensor_arguments
 from tfdebug.infer import python_semantics as python
 from tfdebug.infer.graph import Link, Node
@@ -61,10 +61,13 @@ def keep_the_collection(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     """A list or an array was made ready, and then replaced before anything was put in it."""
     name, source = assigned_name(node), node.scope.source
     statement = source.statement(node.site)
-    ready = [value for value in node.scope.visible(name or "") if value.id < node.id and value.site is not node.site]
-    if not name or not ready or not isinstance(statement, ast.Assign) or _is_read(case, ready[-1], name):
+    if not name or not isinstance(statement, ast.Assign):
         return
-    made, loop = ready[-1], _loop_around(node, statement)
+    earlier = (value for value in reversed(node.scope.visible(name)) if value.id < node.id)
+    made = next((value for value in earlier if value.site is not node.site), None)
+    if not made or _is_read(case, made, name):
+        return
+    loop = _loop_around(node, statement)
     reads, whole = _final_reads(case, name, loop or statement, node), replace(node, site=statement)
     if made.fact == [] and isinstance(made.site, ast.List) and loop and (turns := _turns(case, loop)):
         is_wrapped = isinstance(node.site, ast.List) and len(node.operands) == 1
@@ -86,9 +89,9 @@ def _place_in(whole: Node, part: Node, loop: ast.For | None) -> str | None:
             if has_its_rows and getattr(step.fact, "shape", ())[:1] == shape[:1] and len(shape) == whole.fact.rank:
                 return text_of(step.operands[-1])
     match loop:
-        case ast.For(ast.Name(counter), ast.Call(ast.Name("range"))):
-            return counter if shape == whole.fact.shape[1:] else None
-        case ast.For(ast.Tuple([ast.Name(counter), _]), ast.Call(ast.Name("enumerate"))):
+        case ast.For(ast.Name(counter), ast.Call(ast.Name("range"))) | ast.For(
+            ast.Tuple([ast.Name(counter), _]), ast.Call(ast.Name("enumerate"))
+        ):
             return counter if shape == whole.fact.shape[1:] else None
     return None
 
@@ -110,7 +113,7 @@ def _turns(case: Case, loop: ast.For) -> int | None:
 def _final_reads(case: Case, name: str, filling: ast.AST, inside: Node) -> list[Node]:
     """Those after the code that fills the collection."""
     reads = [node for node in case.trace.nodes[inside.id :] if getattr(node.site, "id", None) == name]
-    reads = [read for read in reads if read.link is Link.SAME and isinstance(read.site.ctx, ast.Load)]  # type: ignore[attr-defined]
+    reads = [read for read in reads if read.link is Link.SAME and is_value(read)]
     return [read for read in reads if filling not in read.scope.source.ancestors(read.site)]
 
 

@@ -5,14 +5,14 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from tfdebug.core.facts import Fact, Layer, Tensor
+from tfdebug.core.facts import Layer, Tensor
 from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.repair.scope import Names
 from tfdebug.diagnose.repair.text import Change, Edit, is_value, rewritten, separator_before, text_of, without_item
-from tfdebug.diagnose.walks import ancestors, taker_of
+from tfdebug.diagnose.walks import ancestors, family_of_layer, taker_of
 from tfdebug.infer.graph import Node
 from tfdebug.libraries.alternatives import ADDS_A_LAYER
-from tfdebug.libraries.families import Family, family_of
+from tfdebug.libraries.families import Family
 from tfdebug.libraries.spelling import MISSING_LAYERS, spelling_for
 
 _REMOVABLE = {
@@ -30,16 +30,12 @@ def _missing(node: Node, framework: str, names: Names) -> Iterator[tuple[str, st
             yield f"add a `{path.rpartition('.')[2]}` layer here.", f"{code}()", {"rarer layer": float(rank > 0)}
 
 
-def _family(layer: Fact) -> Family:
-    return family_of(layer.kind.rpartition(".")[2]) if isinstance(layer, Layer) else Family.OTHER
-
-
 def in_a_list(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     is_list = isinstance(node.site, ast.List) or (node.call and node.family is Family.MODEL)
     layers = [item for item in node.operands if isinstance(item.fact, Layer) and item.call] if is_list else []
     for position, layer in enumerate(layers if len(layers) > 1 else ()):
-        family = _family(layer.fact)
-        is_late = any(_family(earlier.fact) is Family.DENSE for earlier in layers[:position])
+        family = family_of_layer(layer.fact)
+        is_late = any(family_of_layer(earlier.fact) is Family.DENSE for earlier in layers[:position])
         for title, code, traits in _missing(layer, layer.fact.framework, names) if family is Family.DENSE else ():
             text = rewritten(node, {layer.site: code + separator_before(layer, in_a_list=True) + text_of(layer)})
             yield Edit("add layer", title, [Change(node, text)], traits | {"after a dense layer": is_late}, at=layer)
@@ -53,8 +49,8 @@ def one_at_a_time(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     if node.op != ADDS_A_LAYER or not node.call or len(node.operands) != 2:
         return
     method, layer = node.operands
-    if _family(layer.fact) is Family.DENSE:
-        is_late = any(_family(source.fact) is Family.DENSE for source in ancestors(method))
+    if family_of_layer(layer.fact) is Family.DENSE:
+        is_late = any(family_of_layer(source.fact) is Family.DENSE for source in ancestors(method))
         for title, code, traits in _missing(layer, layer.fact.framework, names):
             added = f"{text_of(method)}({code})"
             text = added + separator_before(node, in_a_list=False) + text_of(node)

@@ -13,7 +13,15 @@ from tfdebug.diagnose.repair.edits.wraps import can_wrap
 from tfdebug.diagnose.repair.preprocessing import is_left_out, skipped_steps, transformer_of
 from tfdebug.diagnose.repair.scope import Names, means_the_same, variable, variables, words
 from tfdebug.diagnose.repair.text import THE_KNOWN_WAY, Change, Edit, is_value, rewritten, text_of, tight, with_operands
-from tfdebug.diagnose.walks import ancestors, assigned_name, callee_name, last_to_compute, taker_of, tensor_arguments
+from tfdebug.diagnose.walks import (
+    ancestors,
+    assigned_name,
+    callee_name,
+    is_made_just_before,
+    last_to_compute,
+    taker_of,
+    tensor_arguments,
+)
 from tfdebug.infer.graph import Node, maker
 from tfdebug.infer.python_semantics import length
 from tfdebug.infer.sizes import sizes_in
@@ -110,7 +118,7 @@ def look_up(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     for name, ids in variables(node):
         if isinstance(ids.fact, Tensor) and not ids.fact.is_float and ids.fact.shape in wanted:
             traits = {"is the other operand": float(any(maker(o) is maker(ids) for o in tensor_arguments(case.node)))}
-            traits["made just before"] = float(ids.scope is node.scope and 0 < node.line - ids.line <= 2)
+            traits["made just before"] = float(is_made_just_before(node, ids))
             change = Change(node, f"{tight(node)}[{name}]")
             yield Edit("look up", f"take only the rows `{name}` of `{node.name}`.", [change], traits)
 

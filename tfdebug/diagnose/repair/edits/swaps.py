@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 from tfdebug.core.facts import Layer, Tensor
@@ -80,6 +80,10 @@ def _suits_the_parameters(call: Node, first: Node, second: Node) -> float:
         own, asked = set(words(text_of(argument))), set(words(parameters[place]))
         return bool(own & asked) + (bool(own & _TARGETS) == bool(asked & _TARGETS))
 
+    return _gain_from_swapping(suits, first, second)
+
+
+def _gain_from_swapping(suits: Callable[[Node, Node], int], first: Node, second: Node) -> float:
     gain = suits(first, second) + suits(second, first) - suits(first, first) - suits(second, second)
     return float((gain > 0) - (gain < 0))
 
@@ -172,8 +176,7 @@ def _suits_the_values(first: Node, second: Node) -> float:
         own = _stems(text_of(target)) - _stems(text_of(second if target is first else first))
         return not own.isdisjoint(_stems(written))
 
-    gain = suits(first, second) + suits(second, first) - suits(first, first) - suits(second, second)
-    return float((gain > 0) - (gain < 0))
+    return _gain_from_swapping(suits, first, second)
 
 
 def _stems(code: str) -> set[str]:

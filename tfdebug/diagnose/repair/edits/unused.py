@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-from collections import Counter
 from collections.abc import Iterator
 from weakref import WeakKeyDictionary
 
@@ -11,9 +10,9 @@ from tfdebug.core.facts import Layer, Tensor
 from tfdebug.diagnose.case import Case, Graph
 from tfdebug.diagnose.repair.scope import Names, variable
 from tfdebug.diagnose.repair.text import Change, Edit, is_value, text_of
-from tfdebug.diagnose.walks import assigned_name, taker_of
+from tfdebug.diagnose.walks import assigned_name, family_of_layer, taker_of
 from tfdebug.infer.graph import Node, maker
-from tfdebug.libraries.families import Family, family_of
+from tfdebug.libraries.families import Family
 
 FARTHEST_CALL = 8
 """In ops from the failure."""
@@ -56,20 +55,22 @@ def _made_next(first: Node, second: Node) -> bool:
 def _uncalled(graph: Graph) -> dict[str, Node]:
     """By the code that reaches them. What has not run counts too."""
     if graph not in _UNCALLED:
-        firsts = [runs[-1] for runs in graph.runs.values() if runs]
-        sources = dict.fromkeys(node.scope.source for node in firsts)
-        calls = [(source, site) for source in sources for site in source.parents if isinstance(site, ast.Call)]
-        called = Counter(source.segment(call.func) for source, call in calls)
-        made = {assigned_name(node) or "": node for node in firsts if node.ran and _takes_one_tensor(node)}
-        _UNCALLED[graph] = {name: node for name, node in made.items() if name and not called[name]}
+        latest = [runs[-1] for runs in graph.runs.values() if runs]
+        made = {assigned_name(node) or "": node for node in latest if node.ran and _takes_one_tensor(node)}
+        called = _callees(latest) if made else set()
+        _UNCALLED[graph] = {name: node for name, node in made.items() if name and name not in called}
     return _UNCALLED[graph]
 
 
+def _callees(nodes: list[Node]) -> set[str]:
+    """In all of their cells and files."""
+    sources = {node.scope.source for node in nodes}
+    return {source.segment(site.func) for source in sources for site in source.parents if isinstance(site, ast.Call)}
+
+
 def _takes_one_tensor(node: Node) -> bool:
-    if not isinstance(node.fact, Layer) or not node.call:
-        return False
-    family = family_of(node.fact.kind.rpartition(".")[2])
-    return family.is_learnt or family.lays_out or family is Family.POOL
+    family = family_of_layer(node.fact)
+    return bool(node.call) and (family.is_learnt or family.lays_out or family is Family.POOL)
 
 
 EDITS = (call_a_layer,)

@@ -17,6 +17,7 @@ from tfdebug.diagnose.walks import (
     arguments,
     assigned_name,
     callee_name,
+    is_made_just_before,
     outermost,
     taker_of,
     tensor_arguments,
@@ -193,9 +194,9 @@ def _traits(case: Case, node: Node, name: str, value: Node) -> dict[str, float]:
         "is the other operand": float(any(maker(other) is maker(value) for other in _other_operands(case, node))),
         "never used": float(not _is_read(case, value)),
         "never used in its function": float(node.scope.caller is not None and not _is_mentioned(node.scope, name)),
-        "made just before": float(_is_made_just_before(node, value)),
-        "made just before and never used": float(_is_made_just_before(node, value) and not _is_read(case, value)),
-        "it was made just before": float(_is_made_just_before(node, maker(node))),
+        "made just before": float(is_made_just_before(node, value)),
+        "made just before and never used": float(is_made_just_before(node, value) and not _is_read(case, value)),
+        "it was made just before": float(is_made_just_before(node, maker(node))),
         "led to its partner": float(any(value in ancestors(other) for other in _other_operands(case, node))),
         "made from it": float(is_derived),
         "is a summary of it": float(is_derived and maker(value).family.reduces),
@@ -267,10 +268,6 @@ def _is_mentioned(scope: Scope, name: str) -> bool:
     """Whether the function reads it anywhere, also in what has not run."""
     reads = (site for site in ast.walk(scope.owner) if isinstance(getattr(site, "ctx", None), ast.Load))
     return any(scope.source.segment(site) == name for site in reads)
-
-
-def _is_made_just_before(node: Node, value: Node) -> bool:
-    return value.scope is node.scope and 0 < node.line - value.line <= 2
 
 
 def _other_operands(case: Case, node: Node) -> list[Node]:
