@@ -16,7 +16,8 @@ from tfdebug.core.facts import UNSEEN, Fact, Layer, Opaque, Tensor
 from tfdebug.infer.symbols import Method, Repeated, Stream
 from tfdebug.libraries import registry
 from tfdebug.libraries.base import Op
-from tfdebug.rules.arrays.exports import to_number
+from tfdebug.rules import dtypes
+from tfdebug.rules.arrays import exports
 from tfdebug.rules.arrays.transforms import unpack_shape
 
 LONGEST_SEQUENCE = 10_000
@@ -34,6 +35,7 @@ SOME_TEXT = Tensor((), "str", "python")
 """An item of a list that is known to be a string, but not which. Taken out of its list, it is unseen."""
 
 _DTYPE_OF_NUMBER = {bool: "bool", float: "float64"}
+_HOLD_ONLY_NUMBERS = ("torch", "jax")
 
 
 def is_known(fact: Fact) -> bool:
@@ -206,14 +208,27 @@ def _on_known(function: Callable[..., Any]) -> Callable[..., Fact]:
 
 def _as_number(kind: type, fact: Fact) -> Fact:
     if isinstance(fact, Tensor):
-        return to_number(fact, kind.__name__)
+        return exports.to_number(fact, kind.__name__)
     if not is_known(fact):
         return UNSEEN
     return fact if isinstance(fact, kind) else really(kind, fact)
 
 
+def _holds_numbers(fact: Fact) -> bool:
+    """An item of an array of texts or objects has no axes either, but may be a sequence."""
+    if not isinstance(fact, Tensor):
+        return False
+    return fact.framework in _HOLD_ONLY_NUMBERS or (
+        fact.framework == "numpy" and dtypes.category(fact.dtype) is not None
+    )
+
+
+def _len(fact: Fact) -> Fact:
+    return exports.length(fact) if _holds_numbers(fact) else length(fact)
+
+
 def _as_sequence(container: type, fact: Fact = ()) -> Fact:
-    if isinstance(fact, tuple | list | dict):
+    if isinstance(fact, tuple | list | dict | str):
         return container(fact)
     count = length(fact) if isinstance(fact, Tensor | Stream | Repeated | range) else UNSEEN
     return UNSEEN if count is UNSEEN and not isinstance(fact, Repeated) else _like(fact, count)
@@ -237,6 +252,19 @@ def _reversed(fact: Fact) -> Fact:
     return fact[::-1] if isinstance(fact, range) else fact if isinstance(fact, Repeated) else UNSEEN
 
 
+def _sorted(items: Fact, /, *, key: Fact = None, reverse: Fact = False) -> Fact:
+    """Where the order cannot be told, the number of items still can."""
+    listed = _as_sequence(list, items)
+    if isinstance(listed, Repeated):
+        return listed
+    if not isinstance(listed, list):
+        return UNSEEN
+    if key is None and is_known([listed, reverse]):
+        return really(partial(sorted, reverse=reverse), listed)
+    are_alike = bool(listed) and listed.count(listed[0]) == len(listed)
+    return repeated(item(listed, 0) if are_alike else UNSEEN, len(listed))
+
+
 def _dict(pairs: Fact = (), /, **items: Fact) -> Fact:
     start = really(dict, pairs) if isinstance(pairs, tuple | list | dict) else UNSEEN
     return start | items if isinstance(start, dict) else UNSEEN
@@ -253,6 +281,13 @@ def _copied(fact: Fact) -> Fact:
 
 
 def _sum(items: Fact) -> Fact:
+    if isinstance(items, Tensor) and items.framework in ("numpy", *_HOLD_ONLY_NUMBERS):
+        has_rows = items.rank and items.shape[0] != 0 and items.dtype != "object"
+        return (
+            Tensor(items.shape[1:], items.dtype if items.is_float else None, items.framework, items.device)
+            if has_rows
+            else UNSEEN
+        )
     first = item(items, 0) if isinstance(items, Repeated | list | tuple) else UNSEEN
     return first.result() if isinstance(first, Tensor) else _on_known(sum)(items)
 
@@ -265,9 +300,10 @@ def _abs(fact: Fact) -> Fact:
 
 
 _ON_NUMBERS: list[Any] = [min, max, math.prod, math.ceil, math.floor, math.sqrt]
+_ON_NUMBERS += [math.log, math.log2, math.log10, math.exp, math.pow, math.sin, math.cos, math.tan, math.gcd]
 
 _BUILTINS: dict[Any, Callable[..., Fact]] = {
-    len: length,
+    len: _len,
     int: partial(_as_number, int),
     float: partial(_as_number, float),
     round: lambda number: _on_known(round)(number),
@@ -278,6 +314,8 @@ _BUILTINS: dict[Any, Callable[..., Fact]] = {
     tuple: partial(_as_sequence, tuple),
     list: partial(_as_sequence, list),
     reversed: _reversed,
+    sorted: _sorted,
+    slice: lambda *bounds: really(slice, *bounds),
     copy.copy: _copied,
     copy.deepcopy: _copied,
     dict: _dict,
