@@ -14,8 +14,10 @@ from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils.data import DataLoader, Dataset, Subset, TensorDataset
 
-from tests.rules.agreement import agree, agree_function, agree_layer
-from tfdebug.core.facts import Opaque
+from tests.rules.agreement import agree, agree_function, agree_layer, agree_method, assert_predicts
+from tfdebug.core.errors import ShapeError
+from tfdebug.core.facts import Layer, Opaque
+from tfdebug.infer.semantics import constructor_arguments
 from tfdebug.libraries import registry
 from tfdebug.libraries.describe import describe
 
@@ -183,3 +185,56 @@ def test_the_batches_of_a_loader_that_runs_the_users_code_are_unknown():
 def test_a_datasets_tensors_need_equally_many_rows():
     finding = agree_function("torch.utils.data.TensorDataset", torch.ones(10, 3), torch.ones(8)).finding
     assert [(operand.shape, operand.axes) for operand in finding.operands] == [((10, 3), [0]), ((8,), [0])]
+
+
+def as_written(cls, *args, **kwargs):
+    config = constructor_arguments(cls, args, kwargs)
+    return registry.adapter("torch").constructed(Layer(f"torch.nn.{cls.__name__}", "torch", config))
+
+
+@pytest.mark.parametrize(
+    ("cls", "args", "kwargs"),
+    [
+        (nn.Linear, (3, 4), {}),
+        (nn.Embedding, (5, 2), {}),
+        (nn.Conv1d, (2, 6, 3), {}),
+        (nn.Conv2d, (4, 6, (3, 5)), {"groups": 2}),
+        (nn.ConvTranspose2d, (4, 6, 3), {"groups": 2}),
+    ],
+)
+def test_the_parameters_of_a_layer_that_was_never_made(cls, args, kwargs):
+    predicted = as_written(cls, *args, **kwargs).config
+    for name, parameter in cls(*args, **kwargs).named_parameters():
+        assert predicted[name].shape == parameter.shape
+
+
+def test_an_embedding_of_a_given_table():
+    row = registry.class_row(nn.Embedding, "from_pretrained")[1]
+    table, ids = torch.ones(5, 2, dtype=torch.float64), torch.arange(3)
+    layer = row.apply([Opaque(), describe(table)], {"freeze": False})
+    predicted = registry.rows("torch", "layers")[layer.kind].apply([layer, describe(ids)], {})
+    assert_predicts(predicted, describe(nn.Embedding.from_pretrained(table)(ids)), "from_pretrained")
+    assert agree(row, nn.Embedding.from_pretrained, torch.ones(5), receiver=nn.Embedding).finding
+
+
+@pytest.mark.parametrize("stride", [2, (1, 2)])
+def test_same_padding_takes_no_stride(stride):
+    image = torch.ones(1, 1, 8, 8)
+    assert agree_function("torch.conv2d", image, torch.ones(2, 1, 3, 3), stride=stride, padding="same").finding
+    with pytest.raises(ValueError, match="strided"):
+        nn.Conv2d(1, 2, 3, stride, "same")
+    layer = as_written(nn.Conv2d, 1, 2, 3, stride, "same")
+    with pytest.raises(ShapeError, match="needs a stride of 1"):
+        registry.rows("torch", "layers")[layer.kind].apply([layer, describe(image)], {})
+
+
+@pytest.mark.parametrize("key", [slice(10), slice(None), (None, slice(None)), (..., slice(1)), (slice(None),)])
+def test_a_single_number_has_no_slices(key):
+    assert agree_method(torch.tensor(1.0), "__getitem__", key).finding
+    assert agree_method(torch.tensor(1.0), "__setitem__", key, 2.0).finding
+
+
+def test_a_gradient_has_the_shape_of_its_tensor():
+    x = torch.ones(2, 3, requires_grad=True)
+    x.sum().backward()
+    assert registry.rows("torch", "attributes")["grad"].apply([describe(x)], {}).shape == x.grad.shape

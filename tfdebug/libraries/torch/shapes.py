@@ -196,5 +196,6 @@ ATTRIBUTES: Table = {
     "T": reordering(lambda input: transpose.transpose(input, None, TORCH)),
     "mT mH": lambda input: transpose.matrix_transpose(input, TORCH),
     "data": lambda input: same_values(input, TORCH),
+    "grad": lambda input: Tensor(input.shape, None, "torch", input.device),
     "dtype": lambda input: input.dtype or UNSEEN,
 }

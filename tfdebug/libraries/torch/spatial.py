@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
+from tfdebug.core.errors import ShapeError
 from tfdebug.core.facts import UNSEEN, Fact, Layer, Tensor
+from tfdebug.core.report import Finding, Kind
 from tfdebug.libraries.base import Rule, Table
 from tfdebug.libraries.settings import Settings
 from tfdebug.rules.dialects import Dialect
@@ -30,7 +32,14 @@ def _conv(
     dilation: Fact = 1,
     groups: int = 1,
 ) -> Tensor:
-    return conv.conv(input, weight, Window(stride, padding, dilation), TORCH, groups=groups, spatial=spatial)
+    window = Window(stride, padding, dilation)
+    if padding == "same" and (step := max(per_axis(stride, spatial))) > 1:
+        summary = f'`padding="same"` needs a stride of 1 in PyTorch, but the stride is {step}'
+        advice = "Give the padding as a number, such as half the kernel's size, rounded down."
+        raise ShapeError(
+            Finding(Kind.BAD_ARGUMENT, "conv", summary, [weight.called("weight").operand()], advice=[advice])
+        )
+    return conv.conv(input, weight, window, TORCH, groups=groups, spatial=spatial)
 
 
 def _conv_transpose(
@@ -50,7 +59,7 @@ def _conv_transpose(
     )
 
 
-def _kernel(layer: Layer, spatial: int, whole: str, grouped: str) -> Tensor:
+def kernel_of(layer: Layer, spatial: int, whole: str, grouped: str) -> Tensor:
     config = Settings(layer)
     groups = expect(config["groups"], Positive)
     share = config[grouped] if groups == 1 else config[grouped] // groups
@@ -62,14 +71,14 @@ def _settings(layer: Layer, names: str) -> dict[str, Fact]:
 
 
 def _conv_layer(spatial: int, layer: Layer, input: Tensor) -> Tensor:
-    weight = _kernel(layer, spatial, "out_channels", "in_channels")
+    weight = kernel_of(layer, spatial, "out_channels", "in_channels")
     return _conv(spatial, input, weight, **_settings(layer, "stride padding dilation groups"))
 
 
 def _conv_transpose_layer(
     spatial: int, layer: Layer, input: Tensor, output_size: Sequence[int] | None = None
 ) -> Tensor:
-    weight = _kernel(layer, spatial, "in_channels", "out_channels")
+    weight = kernel_of(layer, spatial, "in_channels", "out_channels")
     result = _conv_transpose(
         spatial, input, weight, **_settings(layer, "stride padding output_padding groups dilation")
     )

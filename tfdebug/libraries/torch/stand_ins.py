@@ -63,9 +63,10 @@ def sample_of_subset(self: Any, index: Any) -> Any:
 
 
 def for_layer(layer: Layer, method: str) -> Any:
-    if (layer.kind, method) == ("torch.nn.Sequential", "__call__") and not _has_rules(layer):
+    is_a_call = method in ("__call__", "forward")
+    if is_a_call and layer.kind == "torch.nn.Sequential" and not _has_rules(layer):
         return sequential
-    if (layer.kind, method) == ("torch.nn.DataParallel", "__call__") and not _has_rules(layer.config.get("module")):
+    if is_a_call and layer.kind == "torch.nn.DataParallel" and not _has_rules(layer.config.get("module")):
         return in_parallel
     if (layer.kind, method) == (LOADER, "__iter__") and layer.config.get("collate_fn"):
         return batch_by_the_user

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from tfdebug.core.errors import NoVerdict, ShapeError
-from tfdebug.core.facts import Fact, Tensor, as_tensor
+from tfdebug.core.facts import UNSEEN, Fact, Tensor, as_tensor
 from tfdebug.core.report import Finding, Kind, Shape
 from tfdebug.core.violations import OutOfRange, WrongRank
 from tfdebug.rules import dtypes
@@ -101,6 +101,8 @@ def _listed_value(value: Fact, slot: Tensor) -> Tensor:
         raise NoVerdict("the value was not seen")
     if slot.rank == 1 and len(value) != 1 and slot.shape[0] not in (len(value), None):
         return Tensor((len(value),), None, "python", name="value")
+    if slot.shape == (len(value),) and all(item is UNSEEN for item in value):
+        return Tensor(slot.shape, None, "python", name="value")
     return creation.array(value, None, Dialect.NUMPY, op="assign").called("value")
 
 
@@ -149,7 +151,7 @@ def _items(op: str, source: Tensor, key: Fact, dialect: Dialect) -> list[Fact]:
     written = list(key) if isinstance(key, tuple) else [key]
     items = [item if item is None or item is ... or isinstance(item, slice) else _index(item) for item in written]
     ellipses = sum(item is ... for item in items)
-    if ellipses > 1 or (not source.rank and dialect is Dialect.TORCH and any(isinstance(i, slice) for i in items)):
+    if ellipses > 1:
         raise NoVerdict("dialects differ on this index")
     for position, item in enumerate(items):
         if isinstance(item, slice) and dialect is Dialect.TORCH and isinstance(item.step, int) and item.step < 0:
