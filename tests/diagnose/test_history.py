@@ -148,6 +148,23 @@ def test_an_operand_may_be_a_call_or_a_lookup(kernel, setup, operand):
     assert [operand.shape for operand in finding.operands] == [(6, 10, 8), (6, 10)]
 
 
+@pytest.mark.parametrize("header", ["x in loader", "step, x in enumerate(loader)"])
+def test_a_batch_is_followed_into_its_dataset(kernel, header):
+    dataset = (
+        "class Pictures(torch.utils.data.Dataset):\n    reads = 0\n    def __len__(self):\n        return 20\n"
+        "    def __getitem__(self, i):\n        Pictures.reads += 1\n        return pictures[i].permute(1, 0, 2)"
+    )
+    finding = run_all(
+        kernel,
+        f"{TORCH}\npictures, conv = torch.ones(20, 8, 9, 3), nn.Conv2d(3, 4, 3)",
+        dataset,
+        "loader = torch.utils.data.DataLoader(Pictures(), batch_size=5)",
+        f"for {header}:\n    conv(x)",
+    )
+    assert finding.fixes[0].diff[-1] == "+         return pictures[i].permute(2, 0, 1)"
+    kernel.setup("assert Pictures.reads == 5")
+
+
 def test_an_operand_made_from_a_picture_is_followed(kernel):
     finding = run_all(
         kernel,

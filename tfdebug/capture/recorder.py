@@ -22,8 +22,8 @@ from tfdebug.core.bindings import LOOPS, imported, parameters
 from tfdebug.core.facts import Fact, Layer, Tensor
 from tfdebug.core.limits import MOST_RECORDED_NODES
 from tfdebug.core.sources import Definition, Source, contains, is_top_level
+from tfdebug.infer import loops, semantics
 from tfdebug.infer import python_semantics as python
-from tfdebug.infer import semantics
 from tfdebug.infer.calls import Arguments
 from tfdebug.infer.graph import Node, Scope, Turn, Watcher
 from tfdebug.infer.interpreter import Interpreter
@@ -347,7 +347,8 @@ class Recorder:
         holds_tensors = False
         if iterable := self._iterables.get(loop):
             seen = evaluator.observe(scope, header.target, item)
-            evaluator.bind(scope, header.target, evaluator.item(scope, header.target, iterable, gate.position, seen))
+            taken = loops.seen_item(evaluator, scope, header.target, iterable, gate.position, seen)
+            evaluator.bind(scope, header.target, taken)
             holds_tensors = any(tensors_in(seen)) and not isinstance(iterable.fact, Tensor)
         if is_first:
             has_loop = any(isinstance(site, LOOPS) for site in ast.walk(loop) if site is not loop)

@@ -201,6 +201,9 @@ class Calls:
             source, source.function_at(function.__code__.co_firstlineno), function.__globals__, library=True
         )
 
+    def has_a_stand_in(self, owner: Fact, name: str) -> bool:
+        return self._layers_method(owner, name) is not None
+
     def _layers_method(self, owner: Fact, name: str) -> Function | None:
         stand_in = registry.adapter(owner.framework).stand_in(owner, name) if isinstance(owner, Layer) else None
         return self._stand_in(stand_in) if stand_in else None
@@ -214,7 +217,8 @@ class Calls:
         """What indexing an object or iterating over it gives, where its own code or a stand-in says."""
         owner = operands[0].fact
         function = self._layers_method(owner, name) or (self._method(owner, name) if name != "__iter__" else None)
-        inner = function and self._descend(scope, site, function, Arguments(list(operands)))
+        is_unreported = name == "__iter__" and self._interpreter.tapped
+        inner = function and self._descend(scope, site, function, Arguments(list(operands)), recalled=is_unreported)
         return inner.returned if inner else None
 
     def decorated(self, scope: Scope, decorator: Node, function: Node) -> Node | None:
@@ -222,7 +226,9 @@ class Calls:
         inner = wrapper and self._descend(scope, decorator.site, wrapper, Arguments([function]))
         return inner.returned if inner else None
 
-    def _descend(self, scope: Scope, site: ast.AST, function: Function, given: Arguments) -> Scope | None:
+    def _descend(
+        self, scope: Scope, site: ast.AST, function: Function, given: Arguments, *, recalled: bool = False
+    ) -> Scope | None:
         interpreter = self._interpreter
         if self._search and self._search.definition is function.definition and self._fits(function, given):
             raise Arrived(function, given, is_direct=self._depth == self._search.depth)
@@ -230,7 +236,8 @@ class Calls:
             return None
         inner = Scope(function.source, function.definition, function.globals, scope, site, True, function.enclosing)
         inner.turn, inner.library = scope.turn, function.library
-        inner.recalled, inner.real.variables = scope.recalled or self._search is not None, function.closure
+        inner.recalled = recalled or scope.recalled or self._search is not None
+        inner.real.variables = function.closure
         self._depth += 1
         try:
             with interpreter.inferring(), interpreter.allowing(NODES_FOR_A_CALL_OR_LOOP):

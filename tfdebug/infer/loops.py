@@ -13,7 +13,7 @@ from tfdebug.core.facts import UNSEEN, Fact, Layer, Opaque, Tensor
 from tfdebug.core.sources import start
 from tfdebug.infer import python_semantics as python
 from tfdebug.infer.graph import Link, Node, Scope
-from tfdebug.infer.merging import is_compatible
+from tfdebug.infer.merging import agrees, is_compatible
 from tfdebug.infer.symbols import Repeated, Stream
 from tfdebug.libraries.peeking import MISSING
 
@@ -62,6 +62,16 @@ def turn_item(interpreter: Interpreter, scope: Scope, target: ast.expr, iterable
         else:
             items.append(interpreter.add(scope, part, Link.PART, [iterable], partial(_of_stream, number, position)))
     return interpreter.add(scope, target, Link.PART, items, tuple)
+
+
+def seen_item(interpreter: Interpreter, scope: Scope, target: ast.expr, iterable: Node, at: int, seen: Fact) -> Node:
+    """For a loop that is running. No tap reaches the dataset behind a loader, so its way to a batch is worked out."""
+    sources = iterable.fact.sources if isinstance(iterable.fact, Stream) else [iterable.fact]
+    if any(interpreter.calls.has_a_stand_in(source, "__iter__") for source in sources):
+        predicted = turn_item(interpreter, scope, target, iterable, at)
+        if agrees(predicted.fact, seen):
+            return interpreter.read(scope, target, predicted, seen)
+    return interpreter.item(scope, target, iterable, at, seen)
 
 
 def _of_stream(number: int, position: int, facts: Sequence[Fact]) -> Fact:
