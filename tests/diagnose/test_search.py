@@ -125,6 +125,52 @@ SLIPS = {
         "zeros(env.actions)",
         "zeros(env.inputs)",
     ),
+    "a vector's second size": ("y = np.arange(12)\ny.reshape(y.shape[0], 1)", "shape[0]", "shape[1]"),
+    "a true division, twice in a line": ("n = 6\nnp.zeros((n // 2, n // 3))", "n // 2, n // 3", "n / 2, n / 3"),
+    "a list of targets in the data's place": (
+        "from sklearn.linear_model import Ridge\nX, y = rng.random((3, 2)), [0.5, 1.0, 2.0]\nRidge().fit(X, y)",
+        "fit(X, y)",
+        "fit(y, X)",
+    ),
+    "a block that lacks its pooling": (
+        "first = nn.Sequential(nn.Conv2d(1, 4, 3, padding=1), nn.ReLU(), nn.MaxPool2d(2))\n"
+        "second = nn.Sequential(nn.Conv2d(4, 5, 3, padding=1), nn.ReLU(), nn.MaxPool2d(2))  # ends\n"
+        "nn.Linear(5 * 3 * 3, 2)(second(first(torch.rand(2, 1, 12, 12))).flatten(1))",
+        ", nn.MaxPool2d(2))  # ends",
+        ")",
+    ),
+    "two layers in the wrong order": (
+        "net = nn.Sequential(nn.Linear(5, 8), nn.BatchNorm1d(8), nn.ReLU())\nnet(torch.rand(4, 5))",
+        "nn.Linear(5, 8), nn.BatchNorm1d(8)",
+        "nn.BatchNorm1d(8), nn.Linear(5, 8)",
+    ),
+    "two steps in the wrong order": (
+        "x, pool = torch.rand(2, 3, 8, 8), nn.MaxPool2d(2)\nx = pool(x)\nx = x.flatten(1)\nnn.Linear(48, 2)(x)",
+        "x = pool(x)\nx = x.flatten(1)",
+        "x = x.flatten(1)\nx = pool(x)",
+    ),
+    "a method after the call that needs it": (
+        "conv, image = nn.Conv2d(3, 4, 3), torch.rand(8, 8, 3)\nconv(image.permute(2, 0, 1))",
+        "conv(image.permute(2, 0, 1))",
+        "conv(image).permute(2, 0, 1)",
+    ),
+    "the wrong join of pieces that were not seen": (
+        "import functools\nmake = functools.cache(lambda k: np.ones((5, 3)))\n"
+        "X = np.stack([make(k) for k in range(7)])\nX[:, :, 0]",
+        "np.stack",
+        "np.concatenate",
+    ),
+    "a position found along the wrong axis": (
+        "rates, errors = np.arange(4), -np.arange(120.0).reshape(30, 4)\nmeans = errors.mean(axis=0)\n"
+        "rates[means.argmin()]",
+        "axis=0",
+        "axis=1",
+    ),
+    "the other part of a mask": (
+        "y, is_test = torch.arange(10), torch.arange(10) < 3\nguess = y[is_test]\nguess == y[is_test]  # scored",
+        "y[is_test]  # scored",
+        "y[~is_test]",
+    ),
 }
 
 

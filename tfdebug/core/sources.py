@@ -160,7 +160,9 @@ class Source:
         return self.outdated or (bool(self.redefined) and self.top_statement(site) in self.redefined)
 
     def statement(self, site: ast.AST) -> ast.stmt:
-        return next(part for part in (site, *self.ancestors(site)) if isinstance(part, ast.stmt))
+        while not isinstance(site, ast.stmt):
+            site = self.parents[site]
+        return site
 
     def line(self, number: int) -> str:
         return self.lines[number - 1].strip() if 0 < number <= len(self.lines) else ""

@@ -16,7 +16,7 @@ from tfdebug.core.violations import OutOfRange
 from tfdebug.diagnose.lints.suspicion import Remedy, Suspicion
 from tfdebug.diagnose.walks import MOST_PIECES, arguments, tensor_arguments
 from tfdebug.infer.axes import Axes
-from tfdebug.infer.graph import Link, Node, Trace
+from tfdebug.infer.graph import Link, Node, Trace, maker
 from tfdebug.infer.python_semantics import is_known
 from tfdebug.infer.sizes import Size, shapes_in, sizes_in
 
@@ -175,11 +175,22 @@ class Case:
         return max((piece for piece in pieces if shared[piece]), key=shared.__getitem__, default=None)
 
     @cached_property
+    def precedent(self) -> Node | None:
+        """The last time that the op worked: in an earlier turn or call, or as another call of the same layer."""
+        if self.finding.severity != "error":
+            return None
+        earlier = self.graph.runs.get(self.node.site, [])
+        if self.node.call and isinstance(self.node.operands[0].fact, Layer):
+            layer = maker(self.node.operands[0])
+            earlier = [*(run for run in self.trace.nodes if run.call and maker(run.operands[0]) is layer), *earlier]
+        worked = [run for run in earlier if run.id < self.node.id and run.op and run.ran and not run.verdict]
+        return worked[-1] if worked else None
+
+    @cached_property
     def changed_operand(self) -> tuple[Operand, Shape] | None:
-        """Where the op ran before: the one operand whose shape has changed since, and the shape that it had."""
-        runs = reversed(self.graph.runs.get(self.node.site, []))
-        before = next((run for run in runs if run.id < self.node.id and run.op and run.ran and not run.verdict), None)
-        if not before or self.finding.severity != "error":
+        """Where the same code ran before: the one operand whose shape has changed since, and the shape that it had."""
+        before = self.precedent
+        if not before:
             return None
         shapes = {argument.site: argument.fact.shape for argument in tensor_arguments(before)}
         changed = []

@@ -45,6 +45,13 @@ def named_arguments(call: Node) -> dict[str, Node]:
     return found | {keyword.arg: node for keyword, node in keywords if keyword.arg}
 
 
+def parameters_by_argument(call: Node) -> dict[Node, str]:
+    """Also for a call of one of the user's functions."""
+    received = [values[0] for values in call.inner.names.values() if values] if call.inner else []
+    own = {node.inputs[0]: node.name for node in received if isinstance(node.site, ast.arg) and node.inputs}
+    return {argument: name for name, argument in named_arguments(call).items()} | own
+
+
 def setting(call: Node, name: str) -> Fact:
     """The argument's fact, or else its default in the call's row. `None` where there is neither."""
     given = named_arguments(call).get(name)

@@ -18,9 +18,11 @@ AN_AXIS_FOR_EACH_ARGUMENT = "in_axes"
 
 READS_RAW_SCORES = "from_logits"
 
+TRANSPOSES = ("transpose_a", "transpose_b", "rowvar")
+
 SWITCHES = frozenset({
-    *KEEPS_THE_AXIS, "batch_first", "return_sequences", "bidirectional", READS_RAW_SCORES, "ceil_mode", "transpose_a",
-    "transpose_b", "rowvar", "full_matrices", "return_state", "squeeze", "sparse_output",
+    *KEEPS_THE_AXIS, *TRANSPOSES, "batch_first", "return_sequences", "bidirectional", READS_RAW_SCORES, "ceil_mode",
+    "full_matrices", "return_state", "squeeze", "sparse_output",
 })  # fmt: skip
 
 CHOICES = {
@@ -37,9 +39,6 @@ CHOICES = {
     "indexing": ('"ij"', '"xy"'),
 }
 """The usual values of an option, as code."""
-
-NEVER_KEEPS_A_SIZE = "stride"
-"""A layer with this option above 1 refuses `padding="same"`. One with `strides` takes it."""
 
 _IN_MATH = ("exp", "log", "log2", "log10", "sqrt", "sin", "cos", "tan", "tanh", "floor", "ceil")
 FOR_EACH_ELEMENT = {"max": "maximum", "min": "minimum"} | {f"math.{name}": name for name in _IN_MATH}

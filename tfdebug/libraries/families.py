@@ -194,6 +194,10 @@ def pairs_elements(op: str | None) -> bool:
     return op is not None and (tests_equality(op) or _PAIRS_ELEMENTS.fullmatch(op) is not None)
 
 
+def finds_a_position(op: str | None) -> bool:
+    return op in ("argmax", "argmin")
+
+
 def picks_a_class(op: str | None) -> bool:
     return op in ("argmax", "argmin", "topk", "max")
 

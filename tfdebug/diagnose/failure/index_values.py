@@ -10,6 +10,7 @@ import contextlib
 import math
 import operator
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -48,6 +49,8 @@ def learn(interpreter: Interpreter, node: Node) -> bool:
         if any(tensor.values is None for tensor in tensors_in(index.fact)):
             with contextlib.suppress(NoVerdict), no_warnings(), np.errstate(all="ignore"):
                 values = _as_fact(_values(interpreter, index))
+                if isinstance(index.fact, Tensor) and isinstance(values, Tensor):
+                    values = replace(values, framework=index.fact.framework, device=index.fact.device)
                 if isinstance(index.site, ast.Tuple) and len(values) == len(index.operands):
                     for part, fact in zip(index.operands, values, strict=True):
                         interpreter.confirm(part, fact, certain=True)
@@ -69,12 +72,14 @@ def _values(interpreter: Interpreter, node: Node) -> Any:
         return _of_variable(interpreter, node, node.site)
     if python.is_known(node.fact):
         return node.fact
+    if isinstance(node.fact, Tensor) and node.fact.values is not None and node.fact.framework == "numpy":
+        return node.fact.values
     if node.link is not Link.EXPRESSION:
         raise NoVerdict("the user's own function made it")
     if isinstance(node.site, ast.Tuple) and not any(isinstance(part, ast.Starred) for part in node.site.elts):
         return tuple(_values(interpreter, part) for part in node.operands)
     results = list(tensors_in(node.fact))
-    if node.op not in _OPS or not results or not all(map(_is_small_and_numpys, results)):
+    if node.op not in _OPS or not results or not all(_can_be_worked_out(node, result) for result in results):
         raise NoVerdict("it is not worked out")
     if not node.call:
         return _applied(node.op, [_values(interpreter, part) for part in node.operands], {})
@@ -93,8 +98,10 @@ def _applied(op: str | None, args: list[Any], kwargs: dict[str, Any]) -> Any:
     return result
 
 
-def _is_small_and_numpys(tensor: Tensor) -> bool:
-    return tensor.framework == "numpy" and math.prod(size or 1 for size in tensor.shape) <= MOST_VALUES_READ
+def _can_be_worked_out(node: Node, result: Tensor) -> bool:
+    """The operators that make a mask do the same in every library."""
+    is_as_numpys = result.framework == "numpy" or (result.dtype == "bool" and not node.call)
+    return is_as_numpys and math.prod(size or 1 for size in result.shape) <= MOST_VALUES_READ
 
 
 def _of_variable(interpreter: Interpreter, node: Node, site: ast.Name) -> Any:
@@ -106,6 +113,6 @@ def _of_variable(interpreter: Interpreter, node: Node, site: ast.Name) -> Any:
         return fact
     tensor = as_tensor(fact)
     # An array of objects would call their own methods.
-    if tensor.framework not in ("numpy", "python") or tensor.values is None or tensor.values.dtype.kind not in "biufU":
+    if tensor.framework == "pandas" or tensor.values is None or tensor.values.dtype.kind not in "biufU":
         raise NoVerdict("its values cannot be read")
     return tensor.values

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -86,6 +87,16 @@ def with_values_of(recorded: Fact, fact: Fact) -> Fact:
     if fact.is_integer and recorded.is_float:
         values = np.nan_to_num(values).astype(int)
     return replace(fact, values=values.reshape([size or 0 for size in fact.shape]))
+
+
+def within(positions: Fact, searched: Fact) -> Fact:
+    """Positions that were seen in one tensor, as they could be in another."""
+    if not isinstance(searched, Tensor) or None in searched.shape or 0 in searched.shape:
+        return positions
+    count = math.prod(size or 1 for size in searched.shape)
+    if isinstance(positions, Tensor) and positions.values is not None and positions.values.size:
+        return replace(positions, values=np.minimum(positions.values, count // positions.values.size - 1))
+    return min(positions, count - 1) if isinstance(positions, int) else positions
 
 
 def _squeezed(shape: Sequence[int | None]) -> list[int | None]:

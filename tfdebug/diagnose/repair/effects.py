@@ -23,6 +23,7 @@ _KINDS_BY_MEANS = {
     "resizes": "other size, other number, pass a size, other entry of a shape, shape of a sample, "
     "shape without samples, shape gains a size, count the classes",
     "shortens a loop": "shorter loop",
+    "leaves out a step": "remove step",
     "swaps": "swap operands, swap targets",
     "renumbers": "renumber",
     "aligns columns": "same columns",
@@ -36,6 +37,7 @@ _KINDS_BY_MEANS = {
 }
 _MEANS = {kind: means for means, kinds in _KINDS_BY_MEANS.items() for kind in kinds.split(", ")}
 _MEASURES_AGAIN = ("other axis", "other entry of a shape", "other number")
+_CHANGES_AN_OP = ("remove layout", "remove a copy", "sibling", "other axis", "add axis argument", "drop option")
 _OF_SHAPE_ALONE = ("reshapes", "reorders", "resizes")
 _USES_OTHER_DATA = ("other variable", "other entry", "other mask", "swap operands", "swap targets", "swap factors")
 
@@ -56,7 +58,7 @@ def effect_of(case: Case, edit: Edit, outcome: Outcome) -> object:
         return "joins", bool(outcome.later), *shapes_in(outcome.now(case.node))
     if only_adds_or_drops_ones:
         return "size 1", bool(outcome.later), _without_ones(outcome.now(case.node)), _lined_up(case, outcome)
-    means = _means_of_a_measure(case, edit) or edit.means or _MEANS.get(edit.kind)
+    means = _means_of_a_measure(case, edit) or edit.means or _MEANS.get(edit.kind) or _means_of_a_layout(case, edit)
     if not means:
         return edit
     facts = [outcome.now(source) for source in case.node.inputs]
@@ -76,6 +78,13 @@ def _means_of_a_measure(case: Case, edit: Edit) -> str | None:
         return None
     taker = taker_of(case.graph.parent, measure)
     return "reshapes" if taker and taker.family is Family.RESHAPE else "resizes"
+
+
+def _means_of_a_layout(case: Case, edit: Edit) -> str | None:
+    """Whatever is done to a `flatten` or a `squeeze`, the numbers stay in their order."""
+    op = edit.node if edit.node.op else taker_of(case.graph.parent, edit.node)
+    is_of_a_layout = op is not None and op.family.lays_out and op.family is not Family.REORDER
+    return "reshapes" if is_of_a_layout and edit.kind in _CHANGES_AN_OP else None
 
 
 def _moves_only_axes_of_size_1(case: Case, edit: Edit, outcome: Outcome) -> bool:

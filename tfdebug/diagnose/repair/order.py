@@ -78,11 +78,11 @@ def _newer_value(case: Case, read: Node) -> Node | None:
     history = read.scope.module_names[read.scope.source.segment(read.site)]  # its `name` is cut short if it is long
     values = [value for value in history if value.ran and value.id < case.node.id]
     new = values[-1] if values else old
-    is_a_setting = is_known(old.fact) and is_known(new.fact) and new.turn is None
-    if new.id < read.id or new.scope.root is cell or new.fact == old.fact or old in ancestors(new):
+    if new.id < read.id or new.scope.root is cell or new.fact == old.fact:
         return None
+    is_a_setting = is_known(old.fact) and is_known(new.fact) and new.turn is None
     was_replaced = old.scope.root.source.outdated or old.scope.root.source is new.scope.root.source
-    return new if was_replaced or is_a_setting else None
+    return new if (was_replaced or is_a_setting) and old not in ancestors(new) else None
 
 
 def old_code(case: Case) -> Disorder | None:

@@ -17,7 +17,15 @@ from tfdebug.core.report import Finding, Kind
 from tfdebug.core.sources import Source
 from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.lints.pairs import pairs_everything
-from tfdebug.diagnose.repair.carrying import Pair, carried, has_the_same_types, patch, with_sizes, with_values_of
+from tfdebug.diagnose.repair.carrying import (
+    Pair,
+    carried,
+    has_the_same_types,
+    patch,
+    with_sizes,
+    with_values_of,
+    within,
+)
 from tfdebug.diagnose.repair.scope import Names, lookup, variable
 from tfdebug.diagnose.repair.text import Edit, is_value, text_of, with_operands
 from tfdebug.diagnose.walks import assigned_name, is_in_a_loop, outermost, tensor_arguments
@@ -27,7 +35,7 @@ from tfdebug.infer.graph import Link, Node
 from tfdebug.infer.merging import is_size
 from tfdebug.infer.sizes import extra_steps, shapes_in, tensors_in
 from tfdebug.infer.symbols import Method
-from tfdebug.libraries.families import Family
+from tfdebug.libraries.families import Family, finds_a_position
 
 MOST_STEPS_FOR_AN_EDIT = 1_500
 
@@ -238,13 +246,15 @@ class _Replay:
     def _judge_target(self, result: Fact) -> None:
         case, node = self._case, self._case.node
         now = arguments_of(node, [self._outcome.now(source) for source in node.inputs])
-        if result is UNSEEN or (isinstance(result, Layer) and result.config.get("verdict") is UNCHECKED):
-            raise _Rejected
         was = arguments_of(node, [source.fact for source in node.inputs])
+        if isinstance(result, Layer) and result.config.get("verdict") is UNCHECKED:
+            raise _Rejected
+        if result is UNSEEN and (node in self._code or _unknown_sizes(now) > _unknown_sizes(was) or now == was):
+            raise _Rejected
         self._outcome.passes_blindly = _unknown_sizes(now) > _unknown_sizes(was)
         if self._gains_an_axis_each_turn():
             raise _Rejected
-        if result is UNCHECKED or self._outcome.passes_blindly:
+        if result is UNCHECKED or result is UNSEEN or self._outcome.passes_blindly:
             self._outcome.certain = False
         if case.finding.kind is Kind.SILENT_BROADCAST and not node.verdict and pairs_everything(node, now):
             raise _Rejected
@@ -278,7 +288,13 @@ class _Replay:
         code, parts = self._code[node], self._replayer.parts_around(node)
         if text_of(node) in code.texts.values() or node.link is not Link.EXPRESSION:
             return with_values_of(node.fact, self._evaluate(code.tree, code, parts, node))
-        return patch(node.fact, node.predicted, self._evaluate(code.tree, code, parts, node))
+        fact = patch(node.fact, node.predicted, self._evaluate(code.tree, code, parts, node))
+        return self._within_its_axis(node, fact)
+
+    def _within_its_axis(self, node: Node, fact: Fact) -> Fact:
+        """The position of a largest value cannot lie past the end of what is searched."""
+        searched = tensor_arguments(node) if self._case.out_of_range and finds_a_position(node.op) else []
+        return within(fact, self._outcome.now(searched[0])) if searched else fact
 
     def _recomputed(self, node: Node) -> Fact:
         facts = self._facts
@@ -289,7 +305,7 @@ class _Replay:
             self._outcome.accepted.append(node)
             return node.fact
         if predicted is not UNSEEN:
-            return patch(node.fact, node.predicted, predicted)
+            return self._within_its_axis(node, patch(node.fact, node.predicted, predicted))
         if node is self._case.node:
             return UNSEEN
         if node.predicted is not UNSEEN or (node.fact is not UNSEEN and not any(tensors_in(node.fact))):

@@ -35,9 +35,9 @@ def words(name: str) -> list[str]:
 def variable(node: Node, name: str) -> Node | None:
     """What a variable held when the node was evaluated."""
     earlier = [value for value in node.scope.visible(name) if value.id < node.id]
-    statement = node.scope.source.statement(node.site)
+    statement = node.scope.source.statement(node.site) if earlier else None
     # In `a, b = f(), g()`, the first value is there before the second, but is not yet called `a`.
-    if earlier and isinstance(statement, ast.Assign) and name in assigned(statement):
+    if isinstance(statement, ast.Assign) and name in assigned(statement):
         earlier = [v for v in earlier if not (v.scope is node.scope and contains(statement, v.site))] or earlier[:-1]
     return earlier[-1] if earlier else None
 
@@ -154,7 +154,7 @@ def spellings_of(case: Case, node: Node, wanted: int) -> Iterator[tuple[str, str
             yield (f"{len(terms)} * {spelt[0]}" if len(set(spelt)) == 1 else " + ".join(spelt)), "related"
     if isinstance(node.site, ast.BinOp):
         yield from ((text_of(term), "term") for term in node.operands if term.fact == wanted)
-    elif is_size(own) and not is_a_literal and abs(wanted - own) == 1:
+    elif is_size(own) and not is_a_literal and abs(wanted - own) == 1 and not _is_shifted_by_one(node):
         yield f"{text_of(node)} {'+' if wanted > own else '-'} 1", "scaled"
     if is_size(own) and (gap := _name_for_the_gap(case, known, abs(wanted - own))) and _counts(case, node):
         yield f"{text_of(node)} {'+' if wanted > own else '-'} {gap}", "shifted"
@@ -167,6 +167,14 @@ def spellings_of(case: Case, node: Node, wanted: int) -> Iterator[tuple[str, str
     if case.changed_operand:  # no number is right for every turn
         yield from [(code, "related") for code, _ in equal if code.endswith(".shape[0]") and code not in related][:2]
     yield str(int(wanted)), "literal"
+
+
+def _is_shifted_by_one(node: Node) -> bool:
+    """Then that shift is what to take out."""
+    match node.scope.source.parents.get(node.site):
+        case ast.BinOp(_, ast.Add() | ast.Sub(), ast.Constant(1)):
+            return True
+    return False
 
 
 def _name_for_the_gap(case: Case, known: list[tuple[str, int]], gap: int) -> str | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -11,7 +12,9 @@ from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.repair.cost import probabilities
 from tfdebug.diagnose.repair.edits import edits_for
 from tfdebug.diagnose.repair.effects import effect_of, is_beside_the_point
-from tfdebug.diagnose.repair.features import Features, features, features_before_replay
+from tfdebug.diagnose.repair.features import features, features_before_replay
+from tfdebug.diagnose.repair.features.terms import Features
+from tfdebug.diagnose.repair.pieces import infer_pieces
 from tfdebug.diagnose.repair.replay import Outcome, Replayer
 from tfdebug.diagnose.repair.scope import Names
 from tfdebug.diagnose.repair.text import Edit, overlap, text_of
@@ -24,6 +27,8 @@ MOST_STEPS = 5_000
 
 Being a count, it gives the same card on any machine.
 """
+MOST_EDITS = 1_000
+"""Writing an edit takes about as long as replaying it, where that soon comes to a dead end."""
 MOST_STEPS_FOR_A_SECOND_EDIT = 500
 MOST_FIRST_EDITS = 4
 """Of those that mend the op but fail later, so many are given a second edit."""
@@ -46,6 +51,7 @@ class Repair:
 
 def search(case: Case, names: Names, given: Sequence[Edit] = ()) -> list[Repair]:
     """The likeliest first. `given` are edits that each repair comes on top of."""
+    infer_pieces(case)
     repairs = _ranked(_survivors(case, names, given))
     unfinished = [repair for repair in repairs if repair.outcome.later]
     for repair in unfinished[:MOST_FIRST_EDITS]:
@@ -58,7 +64,7 @@ def _survivors(case: Case, names: Names, given: Sequence[Edit], kind: str | None
     most_steps = MOST_STEPS_FOR_A_SECOND_EDIT if kind else MOST_STEPS
     replayer = Replayer(case, names)
     mending: list[Edit] = []
-    for edit in edits_for(case, names):
+    for edit in itertools.islice(edits_for(case, names), MOST_EDITS):
         is_worth_a_try = kind in (None, edit.kind) and not is_beside_the_point(case, edit)
         if is_worth_a_try and replayer.replay([*given, edit], in_full=False):
             mending.append(edit)

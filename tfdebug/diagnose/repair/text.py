@@ -47,6 +47,8 @@ class Edit:
     """Edits of one group are ways to write one thing, and the first that works stands for them."""
     means: object = None
     """Edits with equal means that give equal shapes do the same thing. Without it, that goes by the kind."""
+    slip: object = None
+    """Equal for the edits that undo one slip at several places of a line. Those are also tried together."""
     at: Node | None = None
     """Where it is, if that is not where its first change starts."""
     costly_traits: Callable[[], dict[str, float]] = dict

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.repair.edits import (
@@ -29,12 +29,12 @@ from tfdebug.diagnose.repair.edits import (
     ways_out,
     wraps,
 )
-from tfdebug.diagnose.repair.edits.twins import Twins
+from tfdebug.diagnose.repair.edits.twins import EditsAt, Twins
 from tfdebug.diagnose.repair.scope import Names
 from tfdebug.diagnose.repair.text import Edit, text_of
 from tfdebug.infer.graph import Node
 
-Kinds = tuple[Callable[[Case, Node, Names], Iterator[Edit]], ...]
+Kinds = tuple[EditsAt, ...]
 
 _CHANGES: Kinds = (
     *idioms.EDITS,
@@ -75,15 +75,12 @@ def _all_edits(case: Case, names: Names) -> Iterator[Edit]:
         suspects.setdefault(node.site, (node, distance))
     turns = [(distance, node, _CHANGES) for node, distance in suspects.values()]
     turns += [(distance * HEAD_START, node, _GUESSES) for node, distance in suspects.values()]
-    twins = Twins(case, (node for node, _ in suspects.values()))
+    twins = Twins(case, names, (node for node, _ in suspects.values()))
     yield from defaults.build_as_saved(case)
     yield from defaults.pass_an_argument(case)
     for _, node, kinds in sorted(turns, key=lambda turn: turn[0]):
         for kind in kinds:
-            for edit in kind(case, node, names):
-                yield edit
-                if both := twins.in_both(edit):
-                    yield both
+            yield from twins.with_repeats(kind, node)
 
 
 def _suspects(case: Case) -> Iterator[tuple[Node, int]]:

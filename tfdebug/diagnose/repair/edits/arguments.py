@@ -195,10 +195,11 @@ def another_option(case: Case, node: Node, names: Names) -> Iterator[Edit]:
             }
             traits[f"kind: set {name} to {not is_on}"] = 1.0
             title = f"give {name_of(node)} `{name}={not is_on}`."
-            yield Edit("drop option" if is_on and written else "switch on", title, [change], traits)
-        for value in alternatives.CHOICES.get(name, ()):
-            is_strided = config.get(alternatives.NEVER_KEEPS_A_SIZE, 1) not in (1, (1,), (1, 1), (1, 1, 1))
-            if (isinstance(config.get(name), str) and value.isdigit()) or (is_strided and value == '"same"'):
+            means = "reorders" if name in alternatives.TRANSPOSES else None
+            yield Edit("drop option" if is_on and written else "switch on", title, [change], traits, means=means)
+        usual = _as_its_siblings_have_it(case, node, name) if name in alternatives.CHOICES else []
+        for value in dict.fromkeys([*usual, *alternatives.CHOICES.get(name, ())]):
+            if isinstance(config.get(name), str) and value.isdigit():
                 continue
             if (name == "activation") == (case.finding.kind is Kind.ACTIVATION_MISMATCH):
                 if written and text_of(written).startswith("'"):
@@ -206,6 +207,8 @@ def another_option(case: Case, node: Node, names: Names) -> Iterator[Edit]:
                 kind = "other option" if written else "add option"
                 traits = {
                     "pads": float("padding" in name),
+                    "option is its siblings'": float(value in usual),
+                    "option is not its siblings'": float(bool(usual) and value not in usual),
                     "asked for": float(_is_asked_for(case, value.strip(_QUOTES))),
                 }
                 traits[f"kind: set {name} to {value.strip(_QUOTES)}"] = 1.0
@@ -219,6 +222,13 @@ def another_option(case: Case, node: Node, names: Names) -> Iterator[Edit]:
         owner, dot, _ = text_of(given["dtype"]).rpartition(".") if "dtype" in given else ("", "", "")
         if code := f"{owner}.{wrong.wanted}" if dot else names.spelling(node).dtype(wrong.wanted):
             yield Edit("other type", f"make it {wrong.wanted}.", [set_argument(node, "dtype", code)], {"asked for": 1})
+
+
+def _as_its_siblings_have_it(case: Case, call: Node, option: str) -> list[str]:
+    """The values that other calls of the same function or class give an option."""
+    others = (runs[0] for site, runs in case.graph.runs.items() if runs and site is not call.site and runs[0].call)
+    given = [named_arguments(other).get(option) for other in others if other.operands[0].name == call.operands[0].name]
+    return [text_of(value) for value in given if value and isinstance(value.site, ast.Constant)]
 
 
 def without_a_keyword(case: Case, node: Node, names: Names) -> Iterator[Edit]:
@@ -324,7 +334,9 @@ def _sibling(case: Case, node: Node, name: str, change: Change) -> Edit:
     family = family_of(name)
     kind = {Family.LOSS: "other loss", Family.JOIN: "other join", Family.STACK: "other join", Family.PRODUCT: "product"}
     traits = {"asked for": float(_is_asked_for(case, name)), f"kind: use {name}": 1.0}
-    means = (node.site, "siblings") if family.joins or family is Family.PRODUCT else None
+    means: object = (node.site, "siblings") if family.joins or family is Family.PRODUCT else None
+    if family in (Family.FROM_DATA, Family.CAST) and case.finding.kind is Kind.DTYPE_MISMATCH:
+        means = "converts"
     revalue = None if family.keeps_values or family is Family.LOSS else lambda _: None  # the values are others now
     return Edit(kind.get(family, "sibling"), f"use `{name}`.", [change], traits, revalue=revalue, means=means)
 

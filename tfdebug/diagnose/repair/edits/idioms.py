@@ -19,9 +19,8 @@ from tfdebug.diagnose.repair.text import (
     rewritten,
     text_of,
     tight,
-    with_operands,
 )
-from tfdebug.diagnose.walks import assigned_name, outermost, tensor_arguments
+from tfdebug.diagnose.walks import assigned_name, tensor_arguments
 from tfdebug.infer.graph import Node
 from tfdebug.infer.merging import is_size
 from tfdebug.infer.symbols import Repeated
@@ -108,12 +107,9 @@ def whole_number(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     if not isinstance(node.site, ast.BinOp) or not isinstance(node.fact, float):
         return
     if _divides_sizes(node):
-        title = "divide with `//`, which gives a whole number"
-        yield Edit("other type", f"{title}.", [Change(node, _floored(node))], dict(THE_KNOWN_WAY))
-        beside = [part for part in with_operands(outermost(case.graph.parent, node)) if _divides_sizes(part)]
-        if len(beside) > 1:
-            changes = [Change(part, _floored(part)) for part in beside]
-            yield Edit("other type", f"{title}, all through the line.", changes, dict(THE_KNOWN_WAY))
+        code = in_place_of(node, " // ".join(map(tight, node.operands)))
+        title = "divide with `//`, which gives a whole number."
+        yield Edit("other type", title, [Change(node, code)], dict(THE_KNOWN_WAY), slip="divides sizes")
     elif not isinstance(node.scope.source.parents.get(node.site), ast.BinOp):
         change = Change(node, f"int({text_of(node)})")
         yield Edit("other type", "make it a whole number.", [change], dict(THE_KNOWN_WAY))
@@ -121,10 +117,6 @@ def whole_number(case: Case, node: Node, names: Names) -> Iterator[Edit]:
 
 def _divides_sizes(node: Node) -> bool:
     return isinstance(getattr(node.site, "op", None), ast.Div) and all(is_size(part.fact) for part in node.operands)
-
-
-def _floored(division: Node) -> str:
-    return in_place_of(division, " // ".join(map(tight, division.operands)))
 
 
 def by_position(case: Case, node: Node, names: Names) -> Iterator[Edit]:

@@ -10,8 +10,8 @@ from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.parameters import named_arguments
 from tfdebug.diagnose.repair.edits.wraps import lacks_a_step
 from tfdebug.diagnose.repair.scope import Names, spelling_of
-from tfdebug.diagnose.repair.text import Change, Edit, is_value, rewritten, text_of, with_operands, without_item
-from tfdebug.diagnose.walks import arguments, outermost, taker_of, tensor_arguments
+from tfdebug.diagnose.repair.text import Change, Edit, is_value, rewritten, text_of, without_item
+from tfdebug.diagnose.walks import arguments, taker_of, tensor_arguments
 from tfdebug.infer.graph import Node
 from tfdebug.infer.merging import is_size
 from tfdebug.libraries.alternatives import NOT_SHAPES
@@ -30,19 +30,23 @@ def other_index(case: Case, node: Node, names: Names) -> Iterator[Edit]:
             kind = "other entry of a shape" if is_size(node.fact) else "other item"
             yield Edit(kind, title, [Change(key, str(position))])
     if node.op:
-        alike = {other.operands[1]: dict(_numbered(case, other)) for other in _parts_beside(case, node)}
-        for (kind, number), code in _numbered(case, node):
+        counts: Counter[str] = Counter()
+        form = text_of(source), *(type(item.site) for item in _items(key))
+        for kind, items in _other_keys(_items(key), getattr(source.fact, "rank", 2), _neighbours_key(case, node)):
+            counts[kind] += 1
             if kind in _MAKE_SLICES and case.out_of_range and node is case.node:
                 continue  # a slice past the end is empty, and raises nothing
-            title = f"index `{source.name}` with `[{code}]`"
-            yield Edit(kind, f"{title}.", [Change(key, code)])
-            if alike and all((kind, number) in keys for keys in alike.values()):
-                changes = [Change(key, code), *(Change(other, keys[kind, number]) for other, keys in alike.items())]
-                yield Edit(kind, f"{title}, and likewise beside it.", changes, {"in both twins": 1.0})
+            code = ", ".join(items)
+            title = f"index `{source.name}` with `[{code}]`."
+            yield Edit(kind, title, [Change(key, code)], slip=(form, kind, counts[kind]))
 
 
 def last_position(case: Case, node: Node, names: Names) -> Iterator[Edit]:
-    """The last of four columns is written as `[:, 4]`."""
+    """The last of four columns is written as `[:, 4]`, or a vector's length as `shape[1]`."""
+    if case.node.op == "shape" and node is case.node.operands[-1] and isinstance(node.site, ast.Constant):
+        rank = case.node.operands[0].fact.rank
+        for axis in dict.fromkeys([rank - 1, 0]) if rank else ():
+            yield Edit("other entry of a shape", f"take entry {axis}, not {node.fact}.", [Change(node, str(axis))])
     bounds = case.out_of_range
     if node is case.node and bounds and isinstance(node.site, ast.Subscript) and bounds.high == bounds.size:
         for item in _items(node.operands[1]):
@@ -53,29 +57,6 @@ def last_position(case: Case, node: Node, names: Names) -> Iterator[Edit]:
 
 def _items(key: Node) -> list[Node]:
     return list(key.operands) if isinstance(key.site, ast.Tuple) else [key]
-
-
-def _numbered(case: Case, index: Node) -> Iterator[tuple[tuple[str, int], str]]:
-    """Each other key, with its kind and its number among those. For like indices, the same number means the same."""
-    source, key = index.operands[:2]
-    counts: Counter[str] = Counter()
-    for kind, new in _other_keys(_items(key), getattr(source.fact, "rank", 2), _neighbours_key(case, index)):
-        counts[kind] += 1
-        yield (kind, counts[kind]), ", ".join(new)
-
-
-def _parts_beside(case: Case, index: Node) -> list[Node]:
-    """The other parts that its expression takes of the same tensor, and in the same way: `X[0] / X[1]`."""
-    source, key = index.operands[:2]
-    sorts, found = [type(item.site) for item in _items(key)], []
-    for other in with_operands(outermost(case.graph.parent, index)):
-        if not isinstance(other.site, ast.Subscript) or len(other.operands) != 2:
-            continue
-        is_apart = other not in with_operands(index) and index not in with_operands(other)
-        is_alike = [type(item.site) for item in _items(other.operands[1])] == sorts
-        if is_apart and is_alike and text_of(other.operands[0]) == text_of(source):
-            found.append(other)
-    return found
 
 
 def one_from_each_row(case: Case, node: Node, names: Names) -> Iterator[Edit]:

@@ -1,12 +1,14 @@
-"""A model lacks a layer, or has one too many."""
+"""A model lacks a layer, has one too many, or has two in the wrong order."""
 
 from __future__ import annotations
 
 import ast
+import itertools
 from collections.abc import Iterator
 
 from tfdebug.core.facts import Layer, Tensor
 from tfdebug.diagnose.case import Case
+from tfdebug.diagnose.repair.edits.swaps import swap
 from tfdebug.diagnose.repair.scope import Names
 from tfdebug.diagnose.repair.text import Change, Edit, is_value, rewritten, separator_before, text_of, without_item
 from tfdebug.diagnose.walks import ancestors, family_of_layer, taker_of
@@ -33,16 +35,33 @@ def _missing(node: Node, framework: str, names: Names) -> Iterator[tuple[str, st
 def in_a_list(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     is_list = isinstance(node.site, ast.List) or (node.call and node.family is Family.MODEL)
     layers = [item for item in node.operands if isinstance(item.fact, Layer) and item.call] if is_list else []
-    for position, layer in enumerate(layers if len(layers) > 1 else ()):
+    for position, layer in enumerate(layers):
         family = family_of_layer(layer.fact)
         is_late = any(family_of_layer(earlier.fact) is Family.DENSE for earlier in layers[:position])
         for title, code, traits in _missing(layer, layer.fact.framework, names) if family is Family.DENSE else ():
             text = rewritten(node, {layer.site: code + separator_before(layer, in_a_list=True) + text_of(layer)})
             yield Edit("add layer", title, [Change(node, text)], traits | {"after a dense layer": is_late}, at=layer)
         is_a_copy = position > 0 and text_of(layers[position - 1]) == text_of(layer)
-        if kind := "remove a copy" if is_a_copy else _REMOVABLE.get(family):
+        if (kind := "remove a copy" if is_a_copy else _REMOVABLE.get(family)) and len(layers) > 1:
             change = Change(node, without_item(node, layer.site))
             yield Edit(kind, f"leave out `{layer.name}`.", [change], at=layer)
+        if position > 0 and not is_a_copy:
+            yield swap("swap layers", layers[position - 1], layer)
+        for pool in _pools_after_its_like(case, layer, layers[position + 1 : position + 2]):
+            text = rewritten(node, {layer.site: text_of(layer) + separator_before(layer, in_a_list=True) + pool})
+            yield Edit("add pooling", f"add `{pool}` after `{layer.name}`.", [Change(node, text)], at=layer)
+
+
+def _pools_after_its_like(case: Case, layer: Node, following: list[Node]) -> Iterator[str]:
+    """The blocks of a net are as a rule alike. So where one ends with pooling, another may have been meant to."""
+    if any(family_of_layer(item.fact) is Family.POOL for item in following):
+        return
+    for runs in case.graph.runs.values():
+        pool = runs[0] if runs and runs[0].call and family_of_layer(runs[0].fact) is Family.POOL else None
+        items = case.graph.parent[pool].operands if pool and pool in case.graph.parent else ()
+        for before, after in itertools.pairwise(items):
+            if after is pool and getattr(before.fact, "kind", None) == layer.fact.kind:
+                yield text_of(after)
 
 
 def one_at_a_time(case: Case, node: Node, names: Names) -> Iterator[Edit]:

@@ -167,7 +167,11 @@ def _traits(case: Case, node: Node, taker: Node | None, solution: int) -> dict[s
         "size becomes a factor of 1": float(solution == 1 and _is_a_factor(node)),
         "size changes by": math.log1p(abs(math.log(max(abs(solution), 1) / max(abs(node.fact), 1)))),
         "size is off by one": float(abs(solution - node.fact) == 1),
-        "size is written elsewhere": float(_is_written_elsewhere(case, node)),
+        "size is written elsewhere": float(isinstance(node.site, ast.Constant) and _is_written(case, node, node.fact)),
+        "new size is written elsewhere": float(_is_written(case, node, solution)),
+        "size becomes round": float(isinstance(node.site, ast.Constant) and _is_round(solution) > _is_round(node.fact)),
+        "size was round": float(isinstance(node.site, ast.Constant) and _is_round(solution) < _is_round(node.fact)),
+        "size of a new tensor becomes 1": float(solution == 1 and makes_a_tensor),
         "size feeds much": math.log1p(len(case.graph.users[maker(node)])) if assigned_name(node) else 0.0,
         "size becomes the batch": float("batch" in new_roles and old_role != "batch"),
         "size was the batch": float(old_role == "batch" and "batch" not in new_roles),
@@ -199,12 +203,14 @@ def _is_a_factor(node: Node) -> bool:
     return isinstance(getattr(node.scope.source.parents.get(node.site), "op", None), ast.Mult)
 
 
-def _is_written_elsewhere(case: Case, node: Node) -> bool:
-    """A number that the author wrote twice in one cell is less likely to be a slip."""
-    if not isinstance(node.site, ast.Constant) or node.fact <= 1:
-        return False
+def _is_written(case: Case, node: Node, number: int) -> bool:
+    """A number that the author also wrote elsewhere in the node's cell is more likely to be meant."""
     others = (site for site, runs in case.graph.runs.items() if runs and runs[0].scope.source is node.scope.source)
-    return any(isinstance(site, ast.Constant) and site is not node.site and site.value == node.fact for site in others)
+    return number > 1 and any(getattr(site, "value", None) == number for site in others if site is not node.site)
+
+
+def _is_round(number: int) -> bool:
+    return number % 8 == 0 or number % 10 == 0
 
 
 def _is_only_use(case: Case, node: Node) -> bool:

@@ -5,10 +5,12 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
+from tfdebug.core.facts import Tensor
 from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.repair.scope import Names
-from tfdebug.diagnose.repair.text import Change, Edit, in_place_of, is_value, moved, rewritten
+from tfdebug.diagnose.repair.text import Change, Edit, in_place_of, is_value, moved, rewritten, tight
 from tfdebug.diagnose.walks import tensor_arguments
 from tfdebug.infer.graph import Node
 
@@ -34,6 +36,24 @@ def other_nesting(case: Case, node: Node, names: Names) -> Iterator[Edit]:
             yield Edit("other nesting", f"move the brackets: `{code}`.", [change], traits)
 
 
+def method_of_the_argument(case: Case, node: Node, names: Names) -> Iterator[Edit]:
+    """`show(image).permute(1, 2, 0)`, where the call fails before its method is reached."""
+    source = node.scope.source
+    call = source.parents.get(node.site)
+    method = source.parents.get(call) if isinstance(call, ast.Call) and node.site in call.args else None
+    outer = source.parents.get(method) if isinstance(method, ast.Attribute) else None
+    if not isinstance(node.fact, Tensor) or not call or not isinstance(outer, ast.Call) or outer.func is not method:
+        return
+    runs = [run for run in case.graph.runs.get(outer, ()) if run.scope is node.scope and run.id > node.id]
+    if any(run.ran for run in runs) or not source.segment(outer).startswith(source.segment(call)):
+        return
+    first = tight(node) + source.segment(outer).removeprefix(source.segment(call))
+    code = rewritten(replace(node, site=call), {node.site: first})
+    assumed = dict.fromkeys(case.graph.runs[node.site], first) | dict.fromkeys(runs, source.segment(call))
+    change = Change(replace(node, site=outer), code, "")
+    yield Edit("method of the argument", f"move the brackets: `{code}`.", [change], assumes=assumed, at=node)
+
+
 def _has_operator(node: Node) -> bool:
     return isinstance(node.site, _OPERATORS)
 
@@ -49,4 +69,4 @@ def _is_next_to(outer: Node, inner: Node, given: Node) -> bool:
     return True
 
 
-EDITS = (other_nesting,)
+EDITS = (other_nesting, method_of_the_argument)

@@ -11,13 +11,12 @@ from tfdebug.core.facts import Layer, Tensor
 from tfdebug.diagnose.case import Case, Graph
 from tfdebug.diagnose.repair.edits.wraps import can_wrap
 from tfdebug.diagnose.repair.preprocessing import is_left_out, skipped_steps, transformer_of
-from tfdebug.diagnose.repair.scope import Names, means_the_same, variable, variables, words
+from tfdebug.diagnose.repair.scope import Names, means_the_same, variable, words
 from tfdebug.diagnose.repair.text import THE_KNOWN_WAY, Change, Edit, is_value, rewritten, text_of, tight, with_operands
 from tfdebug.diagnose.walks import (
     ancestors,
     assigned_name,
     callee_name,
-    is_made_just_before,
     last_to_compute,
     taker_of,
     tensor_arguments,
@@ -48,7 +47,8 @@ def repeat_a_step(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     if not isinstance(node.site, ast.Name | ast.Attribute) and not assigned_name(node):
         return
     taker = taker_of(case.graph.parent, node)
-    taken = {source.site for source in ancestors(node)} | {taker and taker.site}
+    taken = {source.site for source in ancestors(node) if source.family is not Family.POOL}  # a net pools often
+    taken |= {maker(node).site, (taker or node).site}
     fitting = [(step, source) for step, source in _steps(case.graph) if _is_like(step, source.fact, node.fact)]
     is_indexed = taker is not None and taker.family is Family.INDEX
     fitting = [(step, source) for step, source in fitting if step.site not in taken]
@@ -110,29 +110,17 @@ def same_rows(case: Case, node: Node, names: Names) -> Iterator[Edit]:
                 yield Edit("same rows", f"take `[{key}]` of `{node.name}` too.", [change], means=site)
 
 
-def look_up(case: Case, node: Node, names: Names) -> Iterator[Edit]:
-    """A whole table is used where the rows of the samples at hand belong."""
-    if not can_wrap(case, node) or node.op or case.distance[node] > FARTHEST_STEP or node.fact.framework == "pandas":
-        return
-    wanted = {(goal,) for _, size, goal in case.misfits if (size,) == node.fact.shape[:1]}
-    for name, ids in variables(node):
-        if isinstance(ids.fact, Tensor) and not ids.fact.is_float and ids.fact.shape in wanted:
-            traits = {"is the other operand": float(any(maker(o) is maker(ids) for o in tensor_arguments(case.node)))}
-            traits["made just before"] = float(is_made_just_before(node, ids))
-            change = Change(node, f"{tight(node)}[{name}]")
-            yield Edit("look up", f"take only the rows `{name}` of `{node.name}`.", [change], traits)
-
-
 def other_mask(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     """Two masks of one length have the same fact, and differ only in how many rows they were seen to keep."""
-    if not _is_masked(node) or not is_value(node) or not isinstance(node.operands[-1].site, ast.Name):
+    if not _is_masked(node) or not is_value(node):
         return
     table, mask = node.operands
     for step, source in _steps(case.graph):
         other = step.operands[-1]
-        is_another = _is_masked(step) and isinstance(other.site, ast.Name) and other.name != mask.name
-        if is_another and other.fact == mask.fact and means_the_same(node, other):
-            change = Change(node, rewritten(node, {mask.site: other.name}), _as_many_rows(table, step, source))
+        if not _is_masked(step) or text_of(other) == text_of(mask) or other.fact != mask.fact:
+            continue
+        if all(means_the_same(node, part) for part in with_operands(other) if isinstance(part.site, ast.Name)):
+            change = Change(node, rewritten(node, {mask.site: text_of(other)}), _as_many_rows(table, step, source))
             traits = {"step led here": float(step in case.distance)}
             yield Edit("other mask", f"use `{other.name}`, not `{mask.name}`.", [change], traits)
 
@@ -236,4 +224,4 @@ def _traits(case: Case, node: Node, step: Node, source: Node) -> dict[str, float
     }
 
 
-EDITS = (repeat_a_step, same_rows, call_a_helper, look_up, other_mask)
+EDITS = (repeat_a_step, same_rows, call_a_helper, other_mask)

@@ -10,13 +10,14 @@ from functools import partial
 from tfdebug.core.facts import Layer, Tensor
 from tfdebug.core.sources import end, start
 from tfdebug.diagnose.case import Case
-from tfdebug.diagnose.parameters import named_arguments
+from tfdebug.diagnose.parameters import parameters_by_argument
 from tfdebug.diagnose.repair.scope import Names, words
-from tfdebug.diagnose.repair.text import Change, Edit, is_value, moved, text_of, tight
+from tfdebug.diagnose.repair.text import Change, Edit, is_value, moved, statement_before, text_of, tight, with_operands
 from tfdebug.diagnose.walks import ancestors, arguments, assigned_name, outermost, taker_of, tensor_arguments
-from tfdebug.infer.graph import Link, Node
+from tfdebug.infer.graph import Link, Node, maker
 from tfdebug.infer.merging import is_size
 from tfdebug.infer.sizes import tensors_in
+from tfdebug.infer.symbols import Repeated
 from tfdebug.libraries.alternatives import takes_the_width_first
 from tfdebug.libraries.families import Family
 
@@ -54,7 +55,7 @@ def swap_operands(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     for first, second in itertools.combinations(items[:MOST_ITEMS_SWAPPED], 2):
         if is_size(first.fact) and is_size(second.fact) and _holds_sizes(node) and _may_be_mixed_up(first, second):
             edit = swap("swap sizes", first, second)
-        elif any(tensors_in(first.fact)) and any(tensors_in(second.fact)) and not is_named_at_once:
+        elif _are_data(first, second) and not is_named_at_once:
             edit = swap("swap operands", first, second)
         else:
             continue
@@ -63,6 +64,7 @@ def swap_operands(case: Case, node: Node, names: Names) -> Iterator[Edit]:
         edit.traits["of a new tensor"] = float(is_size(first.fact) and _makes_a_tensor(case, node))
         if edit.traits["of a new tensor"]:  # made the other way round, it is transposed
             edit.means = "reorders"
+            edit.traits["swaps a size with a value"] = float(not _are_sizes_of_it(case, node, first, second))
             edit.costly_traits = partial(_traits_of_a_new_tensor, case, node)
         edit.traits["suits the parameters"] = _suits_the_parameters(node, first, second)
         edit.traits["gives the usual order"] = _gives_the_usual_order(first, second) * _direction(case, node)
@@ -70,9 +72,22 @@ def swap_operands(case: Case, node: Node, names: Names) -> Iterator[Edit]:
         yield edit
 
 
+def _are_data(first: Node, second: Node) -> bool:
+    """Both hold tensors, or one does and the other is a variable that holds a list."""
+    plain = [item for item in (first, second) if not any(tensors_in(item.fact))]
+    are_lists = all(isinstance(item.site, ast.Name) and isinstance(item.fact, list | Repeated) for item in plain)
+    return len(plain) < 2 and are_lists
+
+
+def _are_sizes_of_it(case: Case, sizes: Node, *items: Node) -> bool:
+    """And not the bounds of a draw, say."""
+    call = sizes if sizes.call else taker_of(case.graph.parent, sizes)
+    return call is not None and all(item.fact in call.fact.shape for item in items)
+
+
 def _suits_the_parameters(call: Node, first: Node, second: Node) -> float:
     """1 if each argument is named more like the other's parameter than like its own, and -1 if the reverse."""
-    parameters = {argument: name for name, argument in named_arguments(call).items()} | _own_parameters(call)
+    parameters = parameters_by_argument(call)
     if first not in parameters or second not in parameters:
         return 0.0
 
@@ -105,12 +120,6 @@ def _direction(case: Case, sizes: Node) -> float:
         return 1.0
     framework = next((image.fact.framework for image in tensor_arguments(call)), None)
     return -1.0 if takes_the_width_first(text_of(call.operands[0]), framework) else 1.0
-
-
-def _own_parameters(call: Node) -> dict[Node, str]:
-    """For a call of one of the user's functions."""
-    received = [values[0] for values in call.inner.names.values() if values] if call.inner else []
-    return {node.inputs[0]: node.name for node in received if isinstance(node.site, ast.arg) and node.inputs}
 
 
 def reverse_a_size(case: Case, node: Node, names: Names) -> Iterator[Edit]:
@@ -183,6 +192,27 @@ def _stems(code: str) -> set[str]:
     return {word[:3] for word in words(code) if len(word) > 2}
 
 
+def swap_steps(case: Case, node: Node, names: Names) -> Iterator[Edit]:
+    """Two lines such as `x = pool(x)` are in the wrong order."""
+    name = assigned_name(node)
+    before = _earlier_step(node, name) if name and isinstance(node.site, ast.Call) else None
+    if before and text_of(before) != text_of(node):
+        changes = [Change(before, text_of(node)), Change(node, text_of(before))]
+        parts = {text_of(part): part for step in (before, node) for part in with_operands(step)}
+        layers = {text: part for text, part in parts.items() if isinstance(part.fact, Layer)}
+        yield Edit("swap steps", "take this step after the next one.", changes, brings=layers)
+
+
+def _earlier_step(node: Node, name: str) -> Node | None:
+    """The line above, if both it and this one take the variable's value and give it a new one."""
+    before = next((maker(part) for part in with_operands(node) if text_of(part) == name), None)
+    if not before or before.scope is not node.scope or assigned_name(before) != name:
+        return None
+    source = node.scope.source
+    is_just_above = statement_before(source, source.statement(node.site)) is source.statement(before.site)
+    return before if is_just_above and name in map(text_of, with_operands(before)) else None
+
+
 def keep_the_result(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     """`x.reshape(...)` alone on a line changes nothing."""
     if not isinstance(node.site, ast.Name) or node.link is not Link.SAME or not isinstance(node.fact, Tensor):
@@ -203,4 +233,4 @@ def keep_the_result(case: Case, node: Node, names: Names) -> Iterator[Edit]:
             yield Edit("keep result", title, [change], {"displayed": float(is_displayed)}, later)
 
 
-EDITS = (swap_operands, reverse_a_size, swap_targets, keep_the_result)
+EDITS = (swap_operands, reverse_a_size, swap_targets, swap_steps, keep_the_result)

@@ -11,14 +11,13 @@ from tfdebug.core.bindings import assigned, needed
 from tfdebug.core.facts import Fact, Layer, Tensor
 from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.repair.scope import Names, lookups_at, variables, words
-from tfdebug.diagnose.repair.text import Change, Edit, is_value, text_of, with_operands
+from tfdebug.diagnose.repair.text import Change, Edit, is_value, text_of
 from tfdebug.diagnose.walks import (
     ancestors,
     arguments,
     assigned_name,
     callee_name,
     is_made_just_before,
-    outermost,
     taker_of,
     tensor_arguments,
 )
@@ -132,24 +131,25 @@ def _unread_entries(node: Node, read: set[str]) -> Iterator[Edit]:
 def _replacements(case: Case, node: Node, kind: str, others: list[tuple[str, Node]]) -> Iterator[Edit]:
     """`others` have the nearest first. Those are tried, and those that are most like the one that is there."""
     own = text_of(node)
-    taker = taker_of(case.graph.parent, node)
-    there = {own, *(map(text_of, arguments(taker)) if taker and taker.family is not Family.PRODUCT else ())}
+    there = {own, *map(text_of, _neighbours(case, node))}
     others = [(name, value) for name, value in others if name not in there and _could_help(case, node.fact, value.fact)]
     is_an_owner = isinstance(node.scope.source.parents.get(node.site), ast.Attribute)
     # No rule says that a loss has no items, or a scaler no coefficients.
     if isinstance(node.fact, Layer) and (is_an_owner or _is_looped_over(case, node)):
         others = [(name, value) for name, value in others if _same_kind(node.fact, value.fact)]
     alike = sorted(others, key=lambda pair: -_likeness(own, pair[0]) - _same_kind(node.fact, pair[1].fact) / 4)
-    parts = with_operands(outermost(case.graph.parent, node))
-    reads = [node, *(part for part in parts if part is not node and is_value(part) and text_of(part) == own)]
     half = MOST_OTHER_VARIABLES // 2
     for name, value in dict([*alike[:half], *others[:half]]).items():
         traits = partial(_traits, case, node, name, value)
-        title = f"use `{name}`, not `{own}`"
-        yield Edit(kind, f"{title}.", [Change(node, name)], costly_traits=traits)
-        if len(reads) > 1:
-            changes = [Change(read, name) for read in reads]
-            yield Edit(kind, f"{title}, all through the line.", changes, {"in both twins": 1.0}, costly_traits=traits)
+        yield Edit(kind, f"use `{name}`, not `{own}`.", [Change(node, name)], slip=(own, name), costly_traits=traits)
+
+
+def _neighbours(case: Case, node: Node) -> list[Node]:
+    """The other arguments of its op. Only a product, or the fit of an autoencoder, takes one tensor twice."""
+    taker = taker_of(case.graph.parent, node)
+    if not taker or taker.family is Family.PRODUCT or (taker.op == "fit" and getattr(node.fact, "rank", 0) > 1):
+        return []
+    return list(arguments(taker))
 
 
 def _is_looped_over(case: Case, node: Node) -> bool:
@@ -197,6 +197,10 @@ def _traits(case: Case, node: Node, name: str, value: Node) -> dict[str, float]:
         "made just before": float(is_made_just_before(node, value)),
         "made just before and never used": float(is_made_just_before(node, value) and not _is_read(case, value)),
         "it was made just before": float(is_made_just_before(node, maker(node))),
+        "is made from its partner": float(
+            any(maker(other) in ancestors(value) for other in _other_operands(case, node))
+        ),
+        "is in its statement": float(not isinstance(node.site, ast.Name) and name in _entries_of_its_statement(node)),
         "led to its partner": float(any(value in ancestors(other) for other in _other_operands(case, node))),
         "made from it": float(is_derived),
         "is a summary of it": float(is_derived and maker(value).family.reduces),
@@ -244,6 +248,12 @@ def _partners(case: Case, node: Node) -> set[str]:
     statement = node.scope.source.statement(node.site)
     value = getattr(statement, "value", None) or getattr(statement, "iter", statement)
     return {site.id for site in ast.walk(value) if isinstance(site, ast.Name) and site is not node.site}
+
+
+def _entries_of_its_statement(node: Node) -> set[str]:
+    source = node.scope.source
+    sites = ast.walk(source.statement(node.site))
+    return {source.segment(site) for site in sites if isinstance(site, ast.Attribute | ast.Subscript)}
 
 
 def _suits_the_step(case: Case, node: Node, its_words: set[str]) -> float:

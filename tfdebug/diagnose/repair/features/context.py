@@ -7,12 +7,13 @@ import re
 from collections import Counter
 from weakref import WeakKeyDictionary
 
-from tfdebug.core.facts import Fact, Tensor
+from tfdebug.core.facts import Fact, Layer, Tensor
 from tfdebug.diagnose.case import Case, Graph
 from tfdebug.diagnose.parameters import named_arguments
+from tfdebug.diagnose.repair.features.terms import Features
 from tfdebug.diagnose.repair.replay import Outcome
 from tfdebug.diagnose.repair.text import Edit, text_of, with_operands
-from tfdebug.diagnose.walks import measure_of, taker_of, tensor_arguments
+from tfdebug.diagnose.walks import family_of_layer, measure_of, taker_of, tensor_arguments
 from tfdebug.infer.graph import Node, Scope
 from tfdebug.libraries.families import Family, draws_at_random
 
@@ -21,7 +22,7 @@ _VARIABLE = re.compile(r"(?<![\w.\"'])[^\W\d]\w*(?![\w=])")
 _READS: WeakKeyDictionary[Graph, Counter[str]] = WeakKeyDictionary()
 
 
-def of_the_surroundings(case: Case, edit: Edit) -> dict[str, float]:
+def of_the_surroundings(case: Case, edit: Edit) -> Features:
     node = edit.node
     taker = taker_of(case.graph.parent, node)
     found = {
@@ -36,8 +37,12 @@ def of_the_surroundings(case: Case, edit: Edit) -> dict[str, float]:
         found["removes the op at fault"] = float(edit.kind.startswith("remove"))
     if node.op:
         found[f"kind: {edit.kind} of {node.family.name.lower()}"] = 1.0
+    if isinstance(node.fact, Layer):
+        found[f"kind: {edit.kind} of a {family_of_layer(node.fact).name.lower()} layer"] = 1.0
     if taker and not edit.at:
         found[f"kind: {edit.kind} inside {taker.family.name.lower()}"] = 1.0
+        if isinstance(taker.fact, Layer):
+            found[f"kind: {edit.kind} inside a {family_of_layer(taker.fact).name.lower()} layer"] = 1.0
         for name, argument in named_arguments(taker).items():
             if node in with_operands(argument) and not isinstance(node.fact, Tensor):
                 found[f"kind: changes {name}"] = 1.0
@@ -49,7 +54,7 @@ def _is_written_into(node: Node) -> bool:
     return isinstance(getattr(around, "ctx", None), ast.Store) and getattr(around, "value", None) is node.site
 
 
-def _of_the_variables(case: Case, edit: Edit) -> dict[str, float]:
+def _of_the_variables(case: Case, edit: Edit) -> Features:
     """The author had a use for each variable that they made."""
     if case.graph not in _READS:
         sources = dict.fromkeys(runs[0].scope.source for runs in case.graph.runs.values() if runs)
@@ -72,7 +77,7 @@ def _is_a_variable(scope: Scope, name: str) -> bool:
     return any(not isinstance(value.site, ast.alias) for value in scope.visible(name))
 
 
-def of_what_was_given(case: Case, outcome: Outcome) -> dict[str, float]:
+def of_what_was_given(case: Case, outcome: Outcome) -> Features:
     """Made-up data stands for data that cannot be changed, and a window that kept a size was as a rule meant to."""
     changed = [(node, fact) for node, fact in outcome.facts.items() if node.ran and _is_resized(node.fact, fact)]
     draws = [(node.fact, fact) for node, fact in changed if draws_at_random(node.op)]
@@ -86,7 +91,15 @@ def of_what_was_given(case: Case, outcome: Outcome) -> dict[str, float]:
         "resizes drawn samples": bool(samples),
         "draws another number of samples": any(was.shape[:1] != now.shape[:1] for was, now in samples),
         "makes a window keep its size": max(-1, min(kept, 1)),
+        "makes a picture square": any(_is_square(now) and not _is_square(was.fact) for was, now in changed),
+        "makes a square picture oblong": any(_is_square(was.fact) and not _is_square(now) for was, now in changed),
     }
+
+
+def _is_square(fact: Fact) -> bool:
+    """A batch of pictures, with its channels first or last."""
+    shape = fact.shape if isinstance(fact, Tensor) else ()
+    return len(shape) == 4 and shape[2] != 1 and shape[2] in (shape[1], shape[3])
 
 
 def _is_resized(was: Fact, now: Fact) -> bool:

@@ -11,24 +11,25 @@ from weakref import WeakKeyDictionary
 from tfdebug.core.facts import Fact, Tensor
 from tfdebug.core.sources import Source, contains, start
 from tfdebug.diagnose.case import Case, Graph
+from tfdebug.diagnose.repair.features.terms import MOST_OPS_READ, Features
 from tfdebug.diagnose.repair.replay import Outcome
 from tfdebug.diagnose.repair.text import Edit, spliced
-from tfdebug.diagnose.walks import tensor_arguments
+from tfdebug.diagnose.walks import assigned_name, tensor_arguments
 from tfdebug.infer.graph import Node
 from tfdebug.libraries.families import Family
 
 MOST_LINES_READ = 2_000
-MOST_OPS_READ = 60
 
 _TOKEN = re.compile(r"\w+|\S")
 
 Phrase = tuple[str, ...]
 
 _PHRASES: WeakKeyDictionary[Graph, Counter[Phrase]] = WeakKeyDictionary()
+_ASSIGNED: WeakKeyDictionary[Graph, set[str]] = WeakKeyDictionary()
 _SHAPES: WeakKeyDictionary[Graph, dict[object, list[Node]]] = WeakKeyDictionary()
 
 
-def of_the_phrases(case: Case, edit: Edit) -> dict[str, float]:
+def of_the_phrases(case: Case, edit: Edit) -> Features:
     """What was done to the training data, say, is as a rule done to the test data too."""
     if case.graph not in _PHRASES:
         sources = dict.fromkeys(runs[0].scope.source for runs in case.graph.runs.values() if runs)
@@ -56,7 +57,7 @@ def _phrases(lines: list[str]) -> Counter[Phrase]:
     return found
 
 
-def of_the_neighbours(case: Case, edit: Edit) -> dict[str, float]:
+def of_the_neighbours(case: Case, edit: Edit) -> Features:
     """Nobody subtracts a thing from itself, and the arrays of one statement are as a rule cut to the same rows."""
     source = edit.node.scope.source
     statement = source.statement(edit.node.site)
@@ -70,7 +71,18 @@ def of_the_neighbours(case: Case, edit: Edit) -> dict[str, float]:
         "tells two neighbours apart": doubles < 0,
         "takes the rows of its neighbour": keys < 0 and edit.kind.startswith("other"),
         "takes other rows than its neighbour": keys > 0 and edit.kind.startswith("other"),
+        "computes what another line does": edit.kind.startswith("other") and _is_computed_elsewhere(case, edited),
     }
+
+
+def _is_computed_elsewhere(case: Case, edited: ast.Module) -> bool:
+    if case.graph not in _ASSIGNED:
+        values = [runs[0] for runs in case.graph.runs.values() if runs and assigned_name(runs[0])]
+        _ASSIGNED[case.graph] = {ast.dump(value.site) for value in values if tensor_arguments(value)}
+    match edited.body:
+        case [ast.Assign(_, value)]:
+            return ast.dump(value) in _ASSIGNED[case.graph]
+    return False
 
 
 def _doubles(statement: ast.AST) -> int:
@@ -88,7 +100,7 @@ def _row_keys(statement: ast.AST) -> int:
     return len({ast.dump(key) for key in rows if not isinstance(key, ast.Constant)})
 
 
-def of_the_shapes(case: Case, edit: Edit, outcome: Outcome) -> dict[str, float]:
+def of_the_shapes(case: Case, edit: Edit, outcome: Outcome) -> Features:
     if case.graph not in _SHAPES:
         _SHAPES[case.graph] = {}
         for node in case.trace.nodes:
@@ -116,7 +128,7 @@ def _shape(fact: Fact) -> tuple[int | None, ...] | None:
     return fact.shape if isinstance(fact, Tensor) else None
 
 
-def of_idle_ops(case: Case, edit: Edit, outcome: Outcome) -> dict[str, float]:
+def of_idle_ops(case: Case, edit: Edit, outcome: Outcome) -> Features:
     """The author had a reason for each op. One that does nothing shows that its input is not as they thought."""
     idled = used = 0
     edited = {change.node for change in edit.changes}
