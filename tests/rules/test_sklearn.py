@@ -10,12 +10,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn import base, dummy, linear_model, model_selection, pipeline, preprocessing
+from sklearn import base, dummy, linear_model, model_selection, neighbors, pipeline, preprocessing
 from sklearn.compose import ColumnTransformer
 from sklearn.decomposition import PCA
+from sklearn.utils import all_estimators
 
 from tests.rules.agreement import agree, agree_function, assert_predicts, unresolved_paths
-from tfdebug.core.facts import Opaque, Tensor
+from tfdebug.core.facts import ACCEPTED, Opaque, Tensor
 from tfdebug.core.violations import NotLabels, OtherColumns
 from tfdebug.infer.sizes import Size
 from tfdebug.libraries import registry
@@ -227,3 +228,50 @@ def test_model_selection():
         agree_function(f"sklearn.datasets.{name}", 12)
     steps = pipeline.make_pipeline(PCA(2), model)
     assert call(steps, "__getitem__", -1).predicted == call(steps, "__getitem__", "logisticregression").predicted
+
+
+UNLISTED = [cls for _, cls in all_estimators() if registry.class_row(cls, "")]
+
+
+def settings_for(cls):
+    inner = neighbors.KNeighborsClassifier(2) if issubclass(cls, base.ClassifierMixin) else linear_model.Ridge()
+    wanted = {"estimator": inner, "estimators": [("inner", inner)], "cv": 2, "radius": 9.0}
+    if cls.__name__.startswith(("RANSAC", "Bagging")):
+        return {}
+    return {name: value for name, value in wanted.items() if name in cls._get_param_names()}
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("cls", UNLISTED, ids=lambda cls: cls.__name__)
+def test_a_predictor_that_is_known_by_its_base_classes(cls):
+    settings = settings_for(cls)
+    written = registry.class_row(cls, "")[1].apply([], describe(settings))
+    for name in ("kind", "framework"):
+        assert getattr(written, name) == getattr(describe(cls(**settings)), name)
+    for x in (data(ROWS), data(ROWS, 2, 2), data(ROWS - 1, 4)):
+        if written.config["needs_a_table"] and (x.ndim != 2 or written.config["predicts"] != "clusters"):
+            assert call(cls(**settings), "fit", x, labels(ROWS), fact=written).finding
+    for y in (labels(ROWS), labels(ROWS) % 2, labels(ROWS, 1), labels(ROWS, 2), data(ROWS, 3) > 0.5):
+        try:
+            estimator = cls(**settings).fit(data(ROWS, 4), y + 0)
+        except (ValueError, TypeError, IndexError, NotImplementedError):
+            continue
+        predicted = METHODS["fit"].apply([written, describe(data(ROWS, 4)), describe(y + 0)], {})
+        for fact, name in itertools.product((None, predicted), ("predict", "predict_proba", "decision_function")):
+            if hasattr(estimator, name):
+                outcome = call(estimator, name, data(5, 4), fact=fact)
+                if fact and name == "predict" and y.ndim == 1:
+                    assert outcome.predicted.shape == (5,)
+
+
+def test_scores_for_each_component_or_label():
+    mixture = made("sklearn.mixture.GaussianMixture").fit(data(ROWS, 4))
+    assert call(mixture, "predict_proba", data(5, 4), abstain=False).predicted.shape == (5, 2)
+
+
+def test_metrics_that_count_the_classes():
+    for y, shape in itertools.product((labels(6), labels(6) % 2, np.eye(3)[labels(6)]), [(6,), (6, 2), (6, 3)]):
+        outcome = agree_function("sklearn.metrics.log_loss", y, data(*shape), abstain=True)
+        assert outcome.accepted == (outcome.predicted is ACCEPTED)
+    matrix = agree_function("sklearn.metrics.confusion_matrix", labels(6), labels(6), labels=[0, 1, 2, 3])
+    assert matrix.predicted.shape == (4, 4)

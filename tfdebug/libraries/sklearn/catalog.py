@@ -19,8 +19,8 @@ class Traits:
     predicts: Literal["classes", "values", "clusters"] | None = None
     target: Literal["one", "many"] | None = None
     """How many columns `y` may have. `None` where `y` is not read, or nothing is known of it."""
-    keeps_a_column: bool = False
-    """Fitted on a `y` of one column, it predicts a column and not a flat vector."""
+    keeps_a_column: bool | None = False
+    """Fitted on a `y` of one column, it predicts a column and not a flat vector. `None` if that is not known."""
     width: str | None = None
     """Of what `transform` gives: `same`, `polynomial`, or the setting that holds it. `None` if the data decides."""
     bounded_by: tuple[int, ...] = ()
@@ -100,12 +100,19 @@ TAKE_NO_SPARSE_MATRIX = (
 MAY_TAKE_TEXT = ("Encoder", "SimpleImputer", "HistGradientBoostingClassifier", "HistGradientBoostingRegressor")
 """How their names end."""
 
-_UNLISTED = Traits(takes="anything")
-_UNLISTED_ON_A_TABLE = Traits()
+_UNLISTED = {
+    "classes": replace(_MULTI_CLASSIFIER, keeps_a_column=None),
+    "values": replace(_MULTI_REGRESSOR, keeps_a_column=None),
+    "clusters": Traits(predicts="clusters"),
+}
 
 
 def traits_of(estimator: Layer) -> Traits:
-    """One that is not listed is held to the protocol only as far as its `fit` has shown that it follows it."""
+    """One that is not listed is held to the protocol only as far as its class or its `fit` shows that it follows it."""
     if estimator.kind in TRAITS:
         return TRAITS[estimator.kind]
-    return _UNLISTED_ON_A_TABLE if estimator.config.get("counts_features") is True else _UNLISTED
+    config = estimator.config
+    predicts = config.get("predicts")
+    traits = _UNLISTED.get(predicts, Traits()) if isinstance(predicts, str) else Traits()
+    takes_a_table = config.get("counts_features") is True or config.get("needs_a_table") is True
+    return traits if takes_a_table else replace(traits, takes="anything")

@@ -58,6 +58,8 @@ def fit(estimator: Layer, X: Fact, y: Fact = None, sample_weight: Fact = None, *
         best = fit(replace(_part(estimator, "estimator"), name=estimator.name), X, y)
         return replace(fresh, config={**fresh.config, "best_estimator_": replace(best, name="")})
     x = _seen(X, "X")
+    if traits.takes == "anything" and traits.target:
+        return replace(fresh, config={**fresh.config, "target_shape": _shape_of_one_target(traits, _seen(y, "y"))})
     if x is None or traits.takes == "anything":
         return fresh
     _require_form(x, traits, owner, "fit")
@@ -127,7 +129,7 @@ def _learnt(estimator: Layer, traits: Traits, x: Tensor, target: Tensor | None) 
 def _shape_of_one_target(traits: Traits, target: Tensor | None) -> Shape | None:
     if traits.target != "many":
         return ()
-    if target is None or target.shape[1:] == (None,):
+    if target is None or target.shape[1:] == (None,) or (target.shape[1:] == (1,) and traits.keeps_a_column is None):
         return None
     return () if target.shape[1:] == (1,) and not traits.keeps_a_column else target.shape[1:]
 
@@ -207,8 +209,14 @@ def _predict(estimator: Layer, X: Fact, *, op: str = "predict") -> Fact:
 def _class_scores(op: str, estimator: Layer, X: Fact) -> Fact:
     estimator, X = _last_step(estimator, X)
     x, classes = _accepted(estimator, X, op), estimator.config.get("classes_")
-    if traits_of(estimator).predicts != "classes" or estimator.config.get("target_shape") != ():
+    if estimator.kind.endswith("GaussianMixture") and op == "predict_proba":
+        return Tensor((x.shape[0], _size(estimator, "n_components")), activation=Activation("softmax", 1))
+    if traits_of(estimator).predicts != "classes":
         return UNSEEN
+    if estimator.config.get("target_shape") != ():
+        if op == "decision_function" or not isinstance(classes, Tensor) or classes.rank != 1:
+            return UNSEEN
+        return Tensor((x.shape[0], *classes.shape))
     if op == "decision_function":  # one score for two classes, and for more their number depends on the method
         return Tensor(x.shape[:1]) if isinstance(classes, Tensor) and classes.shape == (2,) else UNSEEN
     count = classes.shape[0] if isinstance(classes, Tensor) and classes.rank else None

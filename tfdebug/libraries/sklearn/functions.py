@@ -14,7 +14,7 @@ from tfdebug.libraries.sklearn.catalog import PIPELINE
 from tfdebug.libraries.sklearn.estimators import PREDICTIONS, fit, unfitted
 from tfdebug.rules.arguments import array_like
 from tfdebug.rules.arrays.linalg import require_same_length
-from tfdebug.rules.axes import computed_from, known_size
+from tfdebug.rules.axes import computed_from, known_size, same_size
 from tfdebug.rules.data import metrics
 from tfdebug.rules.data.estimators import require_flat, require_same_samples, require_table
 from tfdebug.rules.data.labelling import require_one_for_each
@@ -34,10 +34,16 @@ def _of_labels(op: str, *, multilabel: bool) -> Op:
             require_one_for_each(names, _classes_to_name(true, predicted, names), "classes", op, why)
         if op != "confusion_matrix":
             return ACCEPTED
-        classes = _classes_in(true, predicted) if labels is None else None
+        classes = _classes_in(true, predicted) if labels is None else _count_of(labels)
         return Tensor((classes, classes))
 
     return Op(row, reads_values=True)
+
+
+def _count_of(labels: Fact) -> int | None:
+    if isinstance(labels, Tensor):
+        return labels.shape[0] if labels.rank == 1 else None
+    return len(labels) if isinstance(labels, list | tuple | range) else None
 
 
 def _classes_in(true: Tensor, predicted: Tensor) -> int | None:
@@ -67,11 +73,20 @@ def _roc_auc(y_true: Fact, y_score: Fact, **_: Fact) -> Fact:
     return ACCEPTED
 
 
-def _log_loss(y_true: Fact, y_proba: Fact, **_: Fact) -> Fact:
+def _log_loss(y_true: Fact, y_proba: Fact, *, labels: Fact = None, **_: Fact) -> Fact:
     true, scores = array_like(y_true, "y_true"), array_like(y_proba, "y_proba")
     require_same_samples([true, scores], "log_loss")
     metrics.require_labels_first(true, scores, "log_loss")
-    return UNSEEN
+    if true.rank > 2 or scores.rank > 2:
+        return UNSEEN
+    if labels is not None:
+        classes = _count_of(labels)
+    elif true.shape[1:] in ((), (1,)):
+        classes = _classes_in(true, true)
+    else:
+        classes = true.shape[1]
+    columns = 2 if scores.shape[1:] in ((), (1,)) else scores.shape[1]  # one column stands for two classes
+    return ACCEPTED if same_size(classes, columns) else UNSEEN
 
 
 def _curve(op: str) -> Op:

@@ -10,15 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from tfdebug.core.facts import Fact, Layer, Tensor
+from tfdebug.core.facts import AS_PREDICTED, Fact, Layer, Tensor
 from tfdebug.core.limits import MOST_LABELS
 from tfdebug.libraries.base import Describe
 from tfdebug.libraries.sklearn.catalog import TRAITS, Traits
+from tfdebug.libraries.sklearn.unlisted import HAND_DATA_ON, LENIENT_MODULES, protocol_of
 
 _FOLLOW_THE_PROTOCOL = ("sklearn", "xgboost", "lightgbm", "imblearn")
-_HAND_DATA_ON = ("steps", "estimator", "transformers", "transformer_list", "estimators", "func", "regressor")
-"""An estimator with one of these settings may take whatever its parts do."""
-
 _PLAIN = (int, float, bool, str, type(None))
 _PARTS = ("steps", "estimator", "best_estimator_")
 
@@ -36,17 +34,26 @@ def describe_estimator(obj: Any, path: str, describe: Describe) -> Layer | None:
     if isinstance(names := state.get("feature_names_in_"), np.ndarray) and names.size <= MOST_LABELS:
         config["feature_names_in_"] = Tensor(names.shape, "object", labels=tuple(map(str, names)))
     if path.rpartition(".")[2] != cls.__name__:
-        counts = features is not None and not any(name in state for name in _HAND_DATA_ON)
-        is_lenient = cls.__module__ in ("sklearn.dummy", "sklearn.isotonic")
-        return Layer(
-            f"{cls.__module__}.{cls.__name__}", "sklearn", config | {"counts_features": counts and not is_lenient}
-        )
+        counts = features is not None and not any(name in state for name in HAND_DATA_ON)
+        config |= {"counts_features": counts and cls.__module__ not in LENIENT_MODULES, **protocol_of(cls, state)}
+        if "predicts" in config:
+            config["target_shape"] = () if _has_a_flat_target(state, config) else AS_PREDICTED
+        return Layer(f"{cls.__module__}.{cls.__name__}", "sklearn", config)
     if traits := TRAITS.get(path):
         config["n_features_out"] = features if traits.width == "same" else _width(state, config)
         config["target_shape"] = _target_shape(state, traits) if features is not None else None
         if features is not None and "feature_importances_" in traits.learns:  # a property, which is not run
             config["feature_importances_"] = Tensor((features,), "float64")
     return Layer(path, "sklearn", config)
+
+
+def _has_a_flat_target(state: dict[str, Any], config: dict[str, Fact]) -> bool:
+    """Of a predictor that is not listed. `False` where its attributes do not show it."""
+    for name in ("label_binarizer_", "_label_binarizer"):
+        if name in state and str(vars(state[name]).get("y_type_")).startswith("multilabel"):
+            return False
+    learnt = config.get("classes_" if config["predicts"] == "classes" else "coef_")
+    return isinstance(learnt, Tensor) and learnt.rank == 1
 
 
 def _width(state: dict[str, Any], config: dict[str, Fact]) -> Fact:
