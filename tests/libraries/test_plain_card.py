@@ -25,11 +25,10 @@ def kernel(kernel, tmp_path, monkeypatch):
 
 FAILURES = [
     ("interpolate.interp1d(times, y)", {"times": [0], "y": [0]}, True),
-    ("stats.multivariate_normal.pdf(X, times, np.eye(3))", {"X": [], "times": [0], "np.eye(3)": []}, True),
+    ("stats.multivariate_t.pdf(X, times, np.eye(3))", {"X": [], "times": [0], "np.eye(3)": []}, True),
     ("np.insert(X, 0, times, axis=1)", {"X": [0], "times": [0]}, True),
     ("plt.stem(times, y)", {"times": [0], "y": [0]}, False),
     ("pd.MultiIndex.from_arrays([times, y])", {"times": [0], "y": [0]}, False),
-    ("pd.crosstab(y, times)", {"y": [0], "times": [0]}, False),
     ("plt.spy(X[None, None])", {"X[None, None]": []}, False),
 ]
 
@@ -83,7 +82,7 @@ def test_an_error_that_also_speaks_of_values_gets_a_card_if_dummies_fail_too(ker
 
 
 def test_an_edit_is_checked_on_dummies(kernel):
-    cells = "mean = X.mean(axis=1)\nspread = np.cov(X.T)", "stats.multivariate_normal.pdf(X, mean, spread)"
+    cells = "mean = X.mean(axis=1)\nspread = np.cov(X.T)", "stats.multivariate_t.pdf(X, mean, spread)"
     finding = run_all(kernel, *cells)
     assert "+ mean = X.mean(axis=0)" in finding.fixes[0].diff
     assert "The 40 in `mean` comes from" in finding.story[0]

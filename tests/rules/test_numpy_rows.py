@@ -9,6 +9,8 @@ import pytest
 
 from tests.rules.agreement import agree, agree_attribute, agree_function, agree_method, unresolved_paths
 from tests.rules.arrays import CALLS, Draw, call
+from tfdebug.core.errors import ShapeError
+from tfdebug.core.facts import UNSEEN, Tensor
 from tfdebug.libraries import numpy_like, numpy_only, registry
 from tfdebug.rules.dialects import Dialect
 
@@ -136,7 +138,47 @@ def test_assigning_a_list():
 def test_weights_of_an_average():
     for shape, count, axis in itertools.product([(3,), (3, 4)], (3, 4), (0, -1)):
         agree_function("numpy.average", np.ones(shape), axis, np.ones(count))
-    assert agree_function("numpy.average", np.ones(3), weights=np.ones(4)).finding
+    shapes = [(), (3,), (4,), (3, 1), (3, 4), (4, 3)]
+    for shape, weights, axis in itertools.product(shapes[1:], shapes, (None, 0, -1)):
+        agree_function("numpy.average", np.ones(shape), axis, np.ones(weights))
+        agree_function("jax.numpy.average", jnp.ones(shape), axis, jnp.ones(weights))
+
+
+def test_all_that_unique_can_give():
+    for flags, shape, axis in itertools.product(itertools.product((False, True), repeat=3), [(4,), (4, 2)], (None, 0)):
+        agree_function("numpy.unique", np.ones(shape), *flags, axis=axis)
+    agree_function("jax.numpy.unique", jnp.ones(4), return_index=True, return_inverse=True)
+
+
+def test_sliding_windows():
+    for shape, window, axis in itertools.product([(5,), (5, 3)], [2, 4, (2, 2), (2, 4)], [None, -1, (1, 0)]):
+        unequal = axis is not None and np.size(axis) != np.size(window)
+        agree_function("numpy.lib.stride_tricks.sliding_window_view", np.ones(shape), window, axis, abstain=unequal)
+
+
+def test_a_mean_against_its_covariance():
+    for mean, cov in itertools.product([(2,), (3,), (2, 1), ()], [(2, 2), (2, 3), (2,), ()]):
+        agree_function("numpy.random.multivariate_normal", np.ones(mean), np.ones(cov), 4)
+
+
+def test_texts_and_single_numbers():
+    for weights in (None, [0.5, 0.5], [0.5, 0.25, 0.25]):
+        agree_function("numpy.random.choice", ["a", "b"], 5, p=weights)
+    agree_function("numpy.random.choice", range(4), (2, 3))
+    for other in ("b", np.array(["b"] * 3), np.array(["b"] * 2)):
+        agree_function("numpy.where", np.ones(3) > 0, "a", other)
+    for name in ("nonzero", "where", "argwhere", "flatnonzero"):
+        agree_function(f"numpy.{name}", np.array(True))
+    row = registry.rows("numpy", "layer_methods")["__getitem__"]
+    for key in [(0, 2), (0.5, np.ones(1, "float32")), (1, np.ones(3)), ([1, 2], np.ones((2, 3)))]:
+        agree(row, np.c_.__getitem__, key, receiver=np.c_)
+
+
+def test_assigning_items_that_were_not_seen():
+    row = registry.rows("numpy", "methods")["__setitem__"]
+    assert row.apply([Tensor((2, 3), "float64"), 0, [UNSEEN] * 3], {}).shape == (2, 3)
+    with pytest.raises(ShapeError):
+        row.apply([Tensor((2, 3), "float64"), 0, [UNSEEN] * 4], {})
 
 
 def wide(d, *ranks):
@@ -144,6 +186,7 @@ def wide(d, *ranks):
 
 
 OWN_CALLS = {
+    "block": lambda d: call(d.pick([d.x(), d.x()], [[d.x(2), d.x(1, 2)], [d.x(1, 2)]], [[1, d.x(0, 1)], [2, 3]])),
     "hanning hamming blackman bartlett": lambda d: call(d.size()),
     "indices": lambda d: call(d.shape(1, 2, 3)),
     "unravel_index": lambda d: call(d.pick(0, np.zeros(4, int)), d.shape(1, 2, 3)),

@@ -6,15 +6,19 @@ import operator
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.cluster.vq
 import scipy.linalg
 import scipy.ndimage
 import scipy.signal
 import scipy.sparse
 import scipy.spatial
 import scipy.special
+import scipy.stats
 
 from tests.rules.agreement import agree, agree_attribute, agree_function, agree_method, unresolved_paths
-from tfdebug.core.facts import Tensor
+from tfdebug.core.facts import UNSEEN, Tensor
+from tfdebug.infer.python_semantics import repeated
+from tfdebug.infer.semantics import apply_row
 from tfdebug.libraries import registry
 from tfdebug.libraries.describe import describe
 
@@ -174,3 +178,18 @@ def test_columns_that_hold_no_numbers():
     assert agree_method(mixed, "drop", columns="port").predicted.non_numbers == (("paid", "bool"),)
     for columns, dtype in [(["a", "port"], "object"), (["a", "paid"], "object"), (["paid"], None), (["a"], None)]:
         assert agree_attribute(mixed[columns], "values").predicted.dtype == dtype
+
+
+def test_a_cross_table():
+    vectors = [pd.Series(np.ones(4)), pd.Series(np.ones(3)), *ARRAYS[:2]]
+    for pair in itertools.product(vectors, repeat=2):
+        agree_function("pandas.crosstab", *pair)
+    for pair in itertools.product([*ARRAYS, vectors[0]], repeat=2):
+        agree_function("pandas.crosstab", *pair, abstain=True)
+    assert agree_function("pandas.crosstab", np.ones(4), np.ones((4, 1))).finding
+
+
+@pytest.mark.parametrize("name", ["some text", 7, UNSEEN])
+def test_columns_that_a_comprehension_names(name):
+    row = registry.rows("pandas", "functions")["pandas.DataFrame"]
+    assert apply_row(row, [Tensor((4, 3))], {"columns": repeated(name, 3), "index": range(4)}).shape == (4, 3)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import seaborn  # noqa: F401
 
-from tests.rules.agreement import agree, agree_function, unresolved_paths
+from tests.rules.agreement import agree, agree_function, agree_layer, unresolved_paths
 from tfdebug.libraries import registry
 from tfdebug.libraries.describe import describe
 
@@ -108,3 +108,24 @@ def test_seaborn(axes):
     for shape in [(5, 2), (2, 5), (5,)]:
         outcome = agree_function("seaborn.heatmap", ARRAYS[4], mask=np.ones(shape) < 0, cbar=False, abstain=True)
         assert outcome.accepted or outcome.finding
+
+
+@pytest.mark.parametrize("name", ["errorbar", "bar", "barh"])
+@pytest.mark.parametrize("option", ["xerr", "yerr"])
+def test_error_bars(axes, name, option):
+    shapes = [(1,), (5,), (6,), (2, 5), (1, 5), (2, 1), (5, 1), (5, 2), (2, 6), (1, 2, 5)]
+    for errors in (0.5, [1] * 5, [1] * 4, *map(np.ones, shapes)):
+        call = getattr(axes, name)
+        outcome = agree(METHODS[name], call, ARRAYS[0], ARRAYS[0], receiver=axes, abstain=True, **{option: errors})
+        assert outcome.accepted or outcome.finding
+
+
+def test_error_bars_on_a_column(axes):
+    for errors in (None, 0.5, np.ones(5), np.ones((5, 1))):
+        outcome = agree(METHODS["errorbar"], axes.errorbar, ARRAYS[0], ARRAYS[3], errors, receiver=axes, abstain=True)
+        assert outcome.accepted or outcome.finding
+
+
+def test_a_colormap_adds_an_axis():
+    for colormap, x, as_bytes in itertools.product((plt.cm.jet, plt.cm.tab10), ARRAYS, (False, True)):
+        agree_layer(colormap, x, bytes=as_bytes)

@@ -4,13 +4,16 @@ import itertools
 
 import numpy as np
 import pytest
+import scipy.cluster.vq
 import scipy.fft
 import scipy.linalg
 import scipy.ndimage
 import scipy.signal
 import scipy.sparse
+import scipy.stats
 
-from tests.rules.agreement import agree_function, agree_method
+from tests.rules.agreement import agree, agree_function, agree_method
+from tfdebug.libraries import registry
 
 SIGNALS = [np.ones(shape) for shape in [(40,), (30,), (40, 30)]]
 
@@ -65,3 +68,22 @@ def test_other_sparse_matrices():
     agree_function("scipy.sparse.identity", 3)
     agree_function("scipy.sparse.diags", np.ones(3))
     agree_method(scipy.sparse.csr_matrix(np.ones((2, 3))), "__mul__", 0.5)
+    for form in ("csr", "csc", "coo"):
+        agree_function(f"scipy.sparse.{form}_matrix", np.ones(3))
+
+
+def test_fits():
+    for shape in [(4,), (3,), (4, 2)]:
+        agree_function("scipy.linalg.lstsq", np.eye(4, 3), np.ones(shape))
+    for shape in [(9,), (9, 1), (9, 2), (9, 2, 2)]:
+        agree_function("scipy.cluster.vq.kmeans2", np.random.default_rng(0).random(shape), 3, minit="points")
+
+
+@pytest.mark.parametrize("name", ["pdf", "logpdf"])
+def test_the_density_of_a_normal_of_vectors(name):
+    row, normal = registry.rows("scipy", "layer_methods")[name], scipy.stats.multivariate_normal
+    frozen = normal(np.zeros(2), np.eye(2))
+    for shape in [(2,), (3,), (5, 2), (2, 5), (1, 2), (5, 1), (4, 5, 2)]:
+        agree(row, getattr(frozen, name), np.ones(shape), receiver=frozen)
+        for cov in (1, np.ones(2), np.eye(2), np.eye(3)):
+            agree(row, getattr(normal, name), np.ones(shape), np.zeros(2), cov=cov, receiver=normal)

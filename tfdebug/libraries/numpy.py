@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -13,6 +14,7 @@ from tfdebug.core.report import Operand
 from tfdebug.libraries import numpy_like, numpy_only, numpy_random
 from tfdebug.libraries.base import Framework
 from tfdebug.libraries.numpy_stand_ins import apply_along_axis
+from tfdebug.rules.arguments import operand, unlabelled
 from tfdebug.rules.arrays.linalg import wrong_rank
 from tfdebug.rules.axes import normalize_axis
 from tfdebug.rules.dialects import Dialect
@@ -46,13 +48,21 @@ def _values(obj: Any) -> NDArray[Any] | None:
     return None if _is_masked(type(obj)) else np.asarray(obj)
 
 
-def _sliding_windows(x: Tensor, window_shape: Positive, axis: int | None = None) -> Fact:
-    if axis is None and x.rank != 1:
+def _sliding_windows(
+    x: Fact, window_shape: Positive | Sequence[Positive], axis: int | Sequence[int] | None = None, **_: Fact
+) -> Fact:
+    op, source = "sliding_window_view", operand(unlabelled(x), "x")
+    window = (window_shape,) if isinstance(window_shape, int) else tuple(window_shape)
+    if axis is None and len(window) != source.rank:
+        advice = "Say with `axis` where the window slides, or give it one size for each axis."
+        raise wrong_rank(op, source, f"exactly {len(window)} for this window", advice)
+    named = range(source.rank) if axis is None else [axis] if isinstance(axis, int) else axis
+    axes = [normalize_axis(each, source, op) for each in named]
+    if not len(axes) == len(set(axes)) == len(window):
         return UNSEEN
-    axis = normalize_axis(axis or 0, x, "sliding_window_view")
-    shown = Operand("window", (window_shape,), None, [0], "expected")
-    (places,) = slide(x.called("x"), [axis], (window_shape,), Window(), "sliding_window_view", NUMPY, shown)
-    return x.result((*x.shape[:axis], places, *x.shape[axis + 1 :], window_shape))
+    shown = Operand("window", window, None, list(range(len(window))), "expected")
+    places = dict(zip(axes, slide(source, axes, window, Window(), op, NUMPY, shown), strict=True))
+    return Tensor((*(places.get(each, size) for each, size in enumerate(source.shape)), *window), source.dtype)
 
 
 def _save_text(fname: Fact, X: Tensor, *_: Fact, **__: Fact) -> Fact:

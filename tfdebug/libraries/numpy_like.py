@@ -96,6 +96,11 @@ def _elementwise_rows(d: Dialect) -> Rows:
     def close(a: Fact, b: Fact, *_: Fact, **__: Fact) -> Tensor:
         return elementwise.elementwise("compare", [a, b], d, "bool")
 
+    def where(condition: Fact, x: Fact = None, y: Fact = None) -> Fact:
+        if d is Dialect.NUMPY and any(isinstance(option, str) for option in (x, y)):
+            x, y = (Tensor((), name=repr(option)) if isinstance(option, str) else option for option in (x, y))
+        return elementwise.where(unlabelled(condition), unlabelled(x), unlabelled(y), d)
+
     return {
         **{name: unary(name, returns) for name, returns in _each(_UNARY)},
         **{name: binary(name, returns) for name, returns in _each(_BINARY)},
@@ -107,9 +112,7 @@ def _elementwise_rows(d: Dialect) -> Rows:
         "isin": lambda element, *_, **__: elementwise.unary(element, d, "bool"),
         "digitize": lambda x, *_, **__: elementwise.unary(x, d, "index"),
         "searchsorted": lambda a, v, *_, **__: elementwise.unary(v, d, "index"),
-        "where": lambda condition, x=None, y=None: elementwise.where(
-            unlabelled(condition), unlabelled(x), unlabelled(y), d
-        ),
+        "where": where,
         "nonzero": lambda a: elementwise.nonzero(a, d, as_tuple=True),
         "argwhere": lambda a: elementwise.nonzero(a, d, as_tuple=False),
         "flatnonzero": lambda a: elementwise.unary(a, d, "index").result([None]),
@@ -138,19 +141,28 @@ def _reduction_rows(d: Dialect) -> Rows:
     def average(a: Fact, axis: Fact = None, weights: Fact = None, *, keepdims: Fact = False) -> Tensor:
         a, weights = unlabelled(a), unlabelled(weights)
         result = reduce.reduce("average", a, axis, keepdims, d, "unknown")
-        if weights is not None and (given := operand(weights, "weights")).rank == 1:
-            source = operand(a)
-            if isinstance(axis, int) or source.rank == 1:
-                why = "Each position along the axis needs one weight."
-                linalg.require_same_length(
-                    "average", source, axis % source.rank if source.rank > 1 else 0, given, 0, why
-                )
+        if weights is not None and isinstance(axis, int | None):
+            linalg.require_weights(operand(a), axis, operand(weights, "weights"))
         return result
 
-    def unique(ar: Fact, *, axis: int | None = None, return_counts: Fact = False) -> Fact:
+    def unique(
+        ar: Fact,
+        return_index: bool = False,
+        return_inverse: bool = False,
+        return_counts: bool = False,
+        axis: int | None = None,
+    ) -> Fact:
         source = reduce.along_flat("unique", unlabelled(ar), axis, d)
         values = source.result(None if i == (axis or 0) % source.rank else n for i, n in enumerate(source.shape))
-        return (values, elementwise.unary(source, d, "index").result([None])) if return_counts else values
+        indices = elementwise.unary(source, d, "index")
+        inverse = indices if operand(unlabelled(ar)).rank == 1 else UNSEEN  # versions differ on its axes
+        extras = [
+            (return_index, indices.result([None])),
+            (return_inverse, inverse),
+            (return_counts, indices.result([None])),
+        ]
+        asked = [extra for is_asked, extra in extras if is_asked]
+        return (values, *asked) if asked else values
 
     def running(name: str) -> Rule:
         return lambda a, axis=None, dtype=None: reduce.along_flat(

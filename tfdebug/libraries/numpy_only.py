@@ -23,8 +23,9 @@ TAKE_BRACKETS = f"{_COLUMN_JOINER} {_ROW_JOINER} {_GRID_MAKER}"
 def in_brackets(maker: Layer, key: Fact) -> Fact:
     """`np.c_[a, b]`, `np.r_[a, b]` and `np.mgrid[:h, :w]`."""
     parts = [unlabelled(part) for part in key] if isinstance(key, tuple) else [key]
-    if maker.kind == _COLUMN_JOINER and all(isinstance(part, Tensor) and part.rank <= 2 for part in parts):
-        return concat.lifted_concat("column_stack", parts, NUMPY)
+    if maker.kind == _COLUMN_JOINER and all(operand(unlabelled(part)).rank <= 2 for part in parts):
+        joined = concat.lifted_concat("column_stack", [unlabelled(part) for part in parts], NUMPY)
+        return joined if all(isinstance(part, Tensor) for part in parts) else replace(joined, dtype=None)
     if maker.kind == _ROW_JOINER and not any(isinstance(part, str | slice) for part in parts):
         pieces = [replace(piece, shape=piece.shape or (1,)) for piece in map(operand, parts)]
         return replace(concat.concat(pieces, 0, NUMPY), dtype=None)
@@ -97,7 +98,28 @@ def _set_op(ar1: Fact, ar2: Fact, /) -> Tensor:
     return Tensor((None,), first.dtype if first.dtype == second.dtype else None)
 
 
+def _block(arrays: Fact) -> Fact:
+    """The innermost lists are joined on the last axis, those around them on the one before, and so on."""
+    levels = [[arrays]]
+    while levels[-1] and all(isinstance(part, list) and part for part in levels[-1]):
+        levels.append([inner for part in levels[-1] for inner in part])
+    if any(isinstance(part, list | tuple) for part in levels[-1]):
+        return UNSEEN
+    depth = len(levels) - 1
+    rank = max(depth, *(operand(unlabelled(part)).rank for part in levels[-1]))
+
+    def joined(part: Fact, axis: int, name: str) -> Tensor:
+        if not isinstance(part, list):
+            piece = operand(unlabelled(part), name)
+            return replace(piece, shape=(1,) * (rank - piece.rank) + piece.shape)
+        pieces = [joined(inner, axis + 1, f"{name}[{position}]") for position, inner in enumerate(part)]
+        return concat.concat(pieces, axis, NUMPY).called(name)
+
+    return Tensor(joined(arrays, rank - depth, "arrays").shape)
+
+
 FUNCTIONS: Table = {
+    "block": _block,
     "hanning hamming blackman bartlett": window,
     "indices": _indices,
     "unravel_index": _unravel,

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from tfdebug.core.facts import UNSEEN, Fact, Layer, Tensor
+from tfdebug.core.facts import UNSEEN, Fact, Layer, Opaque, Tensor
 from tfdebug.libraries.base import Rule
 from tfdebug.rules.arguments import as_shape, operand, unlabelled
-from tfdebug.rules.arrays import creation, reduce
+from tfdebug.rules.arrays import creation, linalg, reduce
 from tfdebug.rules.dialects import Dialect
 from tfdebug.rules.kinds import bind
 
@@ -44,6 +44,12 @@ def _rows(d: Dialect, *, legacy: bool) -> dict[str, Rule]:
         shape = () if size is None else as_shape(size, "random")
         return Tensor((*shape, *vector.shape), dtype, str(d)) if vector.rank == 1 else UNSEEN
 
+    def multivariate_normal(mean: Fact, cov: Fact, size: Fact = None, **_: Fact) -> Fact:
+        centre = operand(unlabelled(mean), "mean")
+        if not isinstance(cov, Opaque):
+            linalg.require_covariance("multivariate_normal", centre, operand(unlabelled(cov), "cov"))
+        return vectors(centre, size, "float64")
+
     return {
         **{name: _distribution(name, given, d) for names, given in _PARAMETERS.items() for name in names.split()},
         "rand": lambda *sizes: creation.from_sizes("rand", sizes, d),
@@ -53,7 +59,7 @@ def _rows(d: Dialect, *, legacy: bool) -> dict[str, Rule]:
         ),
         "permutation": lambda x, axis=0: creation.permutation(unlabelled(x), d),
         "permuted": lambda x, *, axis=None: reduce.along("permuted", x, axis, d),
-        "multivariate_normal": lambda mean, cov, size=None, **_: vectors(mean, size, "float64"),
+        "multivariate_normal": multivariate_normal,
         "dirichlet": lambda alpha, size=None: vectors(alpha, size, "float64"),
         "multinomial": lambda n, pvals, size=None: vectors(pvals, size, "int64") if isinstance(n, int) else UNSEEN,
     }

@@ -8,8 +8,8 @@ from dataclasses import replace
 from typing import Any
 
 from tfdebug.core.errors import ShapeError
-from tfdebug.core.facts import ACCEPTED, UNSEEN, Fact, Tensor
-from tfdebug.libraries.base import Framework, Op, Rule, Table
+from tfdebug.core.facts import ACCEPTED, UNSEEN, Fact, Layer, Tensor
+from tfdebug.libraries.base import Describe, Framework, Op, Rule, Table
 from tfdebug.libraries.numpy import name_of
 from tfdebug.libraries.numpy_only import window
 from tfdebug.libraries.scipy_stand_ins import curve_fit, minimize
@@ -21,9 +21,12 @@ from tfdebug.rules.arrays.indexing import getitem
 from tfdebug.rules.arrays.tensor_lists import same_rank
 from tfdebug.rules.data.estimators import require_table
 from tfdebug.rules.dialects import Dialect
-from tfdebug.rules.kinds import Positive, bind
+from tfdebug.rules.kinds import Positive, bind, expect
 
 NUMPY = Dialect.NUMPY
+
+_NORMAL = "scipy.stats._multivariate.multivariate_normal_gen"
+_FROZEN_NORMAL = "scipy.stats._multivariate.multivariate_normal_frozen"
 
 
 def _tensor(obj: Any) -> Tensor | None:
@@ -85,6 +88,13 @@ def _from_data(arg1: Fact, shape: Sequence[int] | None = None, dtype: Fact = Non
             _require_inside(matrix, places)
             return _sparse(matrix)
     return UNSEEN
+
+
+def _matrix_from_data(arg1: Fact, shape: Sequence[int] | None = None, dtype: Fact = None) -> Fact:
+    """The older classes read a vector as one row."""
+    if isinstance(arg1, Tensor) and arg1.rank == 1 and arg1.framework == "numpy":
+        arg1 = replace(arg1, shape=(1, *arg1.shape))
+    return _from_data(arg1, shape, dtype)
 
 
 def _require_inside(matrix: Tensor, places: Sequence[Tensor]) -> None:
@@ -236,6 +246,47 @@ def _pdist(X: Fact, metric: Fact = None, **_: Fact) -> Tensor:
     return Tensor((None if rows is None else rows * (rows - 1) // 2,), "float64")
 
 
+def _least_squares(a: Tensor, b: Tensor, cond: Fact = None, **_: Fact) -> Fact:
+    """Versions differ on batches, and the form of the residuals depends on the data."""
+    if a.rank != 2 or b.rank not in (1, 2):
+        return UNSEEN
+    return linalg.least_squares(a, b, NUMPY)[0], UNSEEN, UNSEEN, UNSEEN
+
+
+def _kmeans(data: Fact, k: Positive, iter: Fact = 10, thresh: Fact = None, minit: str = "random", **_: Fact) -> Fact:
+    points = _dense(data, "data")
+    if minit == "matrix":
+        return UNSEEN
+    if points.rank not in (1, 2):
+        raise linalg.wrong_rank("kmeans2", points, "1 or 2", "Give it one row for each sample.")
+    return Tensor((k, *points.shape[1:])) if points.rank == 2 else UNSEEN, Tensor(points.shape[:1])
+
+
+def _normal(maker: Layer, mean: Fact = None, cov: Fact = 1, *_: Fact, **__: Fact) -> Fact:
+    """`multivariate_normal(mean, cov)`. A number or a vector as `cov` stands for a diagonal matrix."""
+    centre = _dense(mean, "mean")
+    if maker.kind != _NORMAL or centre.rank != 1 or centre.shape[0] in (0, 1, None):
+        return UNSEEN
+    if isinstance(cov, Tensor | list) and (spread := _dense(cov, "cov")).rank == 2:
+        linalg.require_covariance("multivariate_normal", centre, spread)
+    return Layer(_FROZEN_NORMAL, "scipy", {"mean": centre})
+
+
+def _density(normal: Layer, x: Fact, *parameters: Fact, **named: Fact) -> Fact:
+    frozen = bind(_normal, [normal, *parameters], named) if normal.kind == _NORMAL else normal
+    centre, points = expect(expect(frozen, Layer).config.get("mean"), Tensor), _dense(x, "x")
+    if centre.rank != 1 or centre.shape[0] == 1 or not points.rank or {None, 0} & set(points.shape):
+        return UNSEEN
+    if points.shape[-1] != 1:
+        why = "The last axis holds the coordinates of one point."
+        linalg.require_same_length("multivariate_normal", points, points.rank - 1, centre.called("mean"), 0, why)
+    return Tensor(tuple(size for size in points.shape[:-1] if size != 1))
+
+
+def _describe(obj: Any, path: str, describe: Describe) -> Layer:
+    return Layer(path, "scipy", {"mean": describe(vars(obj).get("mean"))} if path == _FROZEN_NORMAL else {})
+
+
 _PAIRED = "pearsonr spearmanr kendalltau linregress ttest_rel wilcoxon"
 _OF_EACH_ELEMENT = "expit logit erf erfc gamma gammaln digamma"
 _FILTERS = """gaussian_filter median_filter uniform_filter maximum_filter minimum_filter sobel laplace gaussian_filter1d
@@ -249,9 +300,9 @@ _FUNCTIONS: Table = {
     "sparse.hstack": _stack(1),
     "sparse.vstack": _stack(0),
     **{
-        f"sparse.{form}_{kind}": Op(_from_data, reads_values=True)
+        f"sparse.{form}_{kind}": Op(rule, reads_values=True)
         for form in ("csr", "csc", "coo")
-        for kind in ("matrix", "array")
+        for kind, rule in (("matrix", _matrix_from_data), ("array", _from_data))
     },
     "special.logsumexp": lambda a, axis=None, *, keepdims=False: (
         reduce.reduce("logsumexp", a, axis, keepdims, NUMPY, "unknown") if operand(a).rank else UNSEEN
@@ -270,6 +321,8 @@ _FUNCTIONS: Table = {
     "spatial.distance.cdist": _cdist,
     "linalg.inv": lambda a, **_: linalg.of_square("inv", a, NUMPY),
     **{f"linalg.{name}": _solve for name in ("solve", "solve_triangular")},
+    "linalg.lstsq": _least_squares,
+    "cluster.vq.kmeans2": _kmeans,
     "linalg.cho_solve": _solve_factorised,
     "linalg.cho_factor": _factorise,
     "linalg.cholesky": _of_square("cholesky"),
@@ -305,6 +358,9 @@ FRAMEWORK = Framework(
         "tocsr tocsc tocoo tolil copy astype": lambda x, *_, **__: _sparse(x),
         "transpose": lambda x: x.result(x.shape[::-1]),
     },
+    layers={f"{_NORMAL} {_FROZEN_NORMAL}": _normal},
+    layer_methods={"pdf logpdf": _density},
+    layer=_describe,
     stand_ins={"scipy.optimize.minimize": minimize, "scipy.optimize.curve_fit": curve_fit},
     attributes={"T": lambda x: x.result(x.shape[::-1])},
 )

@@ -11,6 +11,8 @@ from tfdebug.libraries.matplotlib.failures import from_frame
 def _describe(obj: object, path: str, describe: Describe) -> Layer | None:
     """Axes of another library's making read their arguments differently."""
     module = type(obj).__module__
+    if path == plotting.COLORMAP:
+        return Layer(path, "matplotlib", {}) if module == "matplotlib.colors" else None
     if module.startswith("mpl_toolkits.mplot3d."):
         return Layer(plotting.AXES_IN_SPACE, "matplotlib", {})
     return Layer(path, "matplotlib", {}) if module.startswith("matplotlib.axes.") else None
@@ -21,7 +23,7 @@ FRAMEWORK = Framework(
     functions={**plotting.FUNCTIONS, **grids.FUNCTIONS},
     methods=grids.METHODS,
     attributes=grids.ATTRIBUTES,
-    layers={plotting.AXES: lambda *_, **__: UNSEEN},
+    layers={plotting.AXES: lambda *_, **__: UNSEEN, plotting.COLORMAP: plotting.colours},
     layer_methods={**plotting.METHODS, **grids.OF_ONE_AXES},
     layer=_describe,
     fills_arrays=True,

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from typing import NoReturn
-
 from tfdebug.core.errors import ShapeError
 from tfdebug.core.facts import UNSEEN, Fact, Layer, Tensor
 from tfdebug.core.report import Finding, Kind
 from tfdebug.libraries.base import Op, Table
-from tfdebug.libraries.matplotlib.plotting import AXES
+from tfdebug.libraries.matplotlib.plotting import AXES, COLORMAP
 from tfdebug.rules.arguments import packed
 from tfdebug.rules.arrays import indexing, reshape, transpose
 from tfdebug.rules.dialects import Dialect
@@ -29,7 +27,9 @@ def _subplots(nrows: Positive = 1, ncols: Positive = 1, *, squeeze: bool = True,
     return UNSEEN, _one_or_many(Tensor(shape, "object", "matplotlib"))
 
 
-def _no_grid(axes: Layer, *_: Fact) -> NoReturn:
+def _no_grid(axes: Layer, *_: Fact) -> Fact:
+    if axes.kind == COLORMAP:
+        return UNSEEN
     raise ShapeError(
         Finding(
             Kind.RANK_MISMATCH,

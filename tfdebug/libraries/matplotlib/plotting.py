@@ -17,6 +17,7 @@ from tfdebug.rules.kinds import bind
 
 AXES_IN_SPACE = "mpl_toolkits.mplot3d.Axes3D"
 AXES = "matplotlib.axes.Axes"
+COLORMAP = "matplotlib.colors.Colormap"
 _ONE_COLOUR = (1, 3, 4)
 """So many numbers may be one colour for all points."""
 
@@ -76,10 +77,14 @@ def _scatter(x: Fact, y: Fact, s: Fact = None, c: Fact = None, *_: Fact, data: N
     return ACCEPTED
 
 
-def _bars(op: str, positions: Fact, lengths: Fact) -> Fact:
+def _bars(op: str, positions: Fact, lengths: Fact, options: dict[str, Fact]) -> Fact:
     given = [array_like(positions, "positions"), array_like(lengths, "lengths")]
-    if broadcast_shape(op, given)[1:] not in ((), (1,), (None,)):
+    shape = broadcast_shape(op, given)
+    if shape[1:] not in ((), (1,), (None,)):
         plots.require_rank(max(given, key=lambda values: values.rank), op, (0, 1))
+    if len(shape) == 1 and shape != (1,):  # one bar may be stretched by its other arguments
+        for name in ("yerr", "xerr"):
+            _require_errors(given[given[1].shape == shape], options.get(name), name, op)
     return ACCEPTED
 
 
@@ -99,14 +104,18 @@ def _fill_between(x: Fact, y1: Fact, y2: Fact = 0, *_: Fact, data: None = None, 
     return ACCEPTED
 
 
-def _errorbar(x: Fact, y: Fact, yerr: Fact = None, *_: Fact, data: None = None, **__: Fact) -> Fact:
-    points = array_like(y, "y")
-    plots.require_lines(array_like(x, "x"), points, "errorbar")
-    if isinstance(yerr, Tensor) and yerr.rank == 1 and points.rank == 2 and points.shape[1] not in (1, None):
-        plots.require_rank(points, "errorbar", (1,))
-    if isinstance(yerr, Tensor) and yerr.rank == points.rank == 1 and yerr.shape != (1,):
-        plots.require_one_each(points, yerr.called("yerr"), "errorbar", "error")
+def _errorbar(x: Fact, y: Fact, yerr: Fact = None, xerr: Fact = None, *_: Fact, data: None = None, **__: Fact) -> Fact:
+    across, up = array_like(x, "x"), array_like(y, "y")
+    plots.require_lines(across, up, "errorbar")
+    _require_errors(up, yerr, "yerr", "errorbar")
+    _require_errors(across, xerr, "xerr", "errorbar")
     return ACCEPTED
+
+
+def _require_errors(points: Tensor, errors: Fact, name: str, op: str) -> None:
+    errors = _as_numbers(errors, name)
+    if isinstance(errors, Tensor | int | float):
+        plots.require_errors(points, array_like(errors, name), op)
 
 
 def _hist(x: Tensor, *_: Fact, **__: Fact) -> Fact:
@@ -171,14 +180,19 @@ def _save_image(fname: Fact, arr: Tensor, *_: Fact, **__: Fact) -> Fact:
     return ACCEPTED
 
 
+def colours(colormap: Layer, X: Tensor, alpha: Fact = None, bytes: bool = False) -> Fact:
+    """A single number gives a tuple."""
+    return Tensor((*X.shape, 4), "uint8" if bytes else "float64") if X.rank else UNSEEN
+
+
 _PLOTS: dict[str, Rule] = {
     **{name: partial(_image, name) for name in ("imshow", "matshow")},
     **{name: partial(_contour, name) for name in ("contour", "contourf")},
     **{name: partial(_plot, name) for name in ("plot", "semilogx", "semilogy", "loglog", "step")},
     **{name: partial(_density, name) for name in ("hist2d", "hexbin")},
     "scatter": _scatter,
-    "bar": lambda x, height, *_, **__: _bars("bar", x, height),
-    "barh": lambda y, width, *_, **__: _bars("barh", y, width),
+    "bar": lambda x, height, *_, **options: _bars("bar", x, height, options),
+    "barh": lambda y, width, *_, **options: _bars("barh", y, width, options),
     "fill_between": _fill_between,
     "errorbar": _errorbar,
     "hist": _hist,

@@ -21,7 +21,7 @@ from tfdebug.libraries.pandas.frames import (
 from tfdebug.rules.arguments import array_like
 from tfdebug.rules.arrays.containers import not_an_array
 from tfdebug.rules.arrays.linalg import wrong_rank
-from tfdebug.rules.axes import size_sum
+from tfdebug.rules.axes import same_size, size_sum
 from tfdebug.rules.data.labelling import require_one_for_each
 from tfdebug.rules.data.tables import only_single_values, require_column, require_equal_columns, require_length
 from tfdebug.rules.kinds import Count
@@ -180,6 +180,21 @@ def _get_dummies(data: Fact, *_: Fact, **__: Fact) -> Fact:
     return frame(values.shape[0], None) if values.rank == 1 or (values.rank == 2 and is_labelled(values)) else UNSEEN
 
 
+def _crosstab(index: Tensor, columns: Tensor, *_: Fact, **__: Fact) -> Fact:
+    """Two Series are lined up by their labels. The data decides the size of the result."""
+    pair = [index.called("index"), columns.called("columns")]
+    if any(not each.rank or 0 in each.shape or each.framework not in ("numpy", "pandas") for each in pair):
+        return UNSEEN
+    matrices = [each for each in pair if each.rank > 1]
+    if matrices and (any(map(is_labelled, matrices)) or same_size(index.shape[-1], columns.shape[-1])):
+        return UNSEEN  # each row of an array is read as one more key
+    if any(map(is_labelled, pair)) and 1 in (index.shape[-1], columns.shape[-1]):
+        return UNSEEN  # beside a Series, a single value may be repeated
+    if not all(map(is_labelled, pair)):
+        require_equal_columns(pair, "crosstab")
+    return frame(None, None)
+
+
 def _date_range(start: Fact = None, end: Fact = None, periods: Count | None = None, *, freq: Fact = None) -> Fact:
     return series(periods)
 
@@ -203,6 +218,7 @@ def _converted(arg: Tensor, *_: Fact, **__: Fact) -> Fact:
 FUNCTIONS: Table = {
     "pandas.to_datetime pandas.to_numeric": _converted,
     "pandas.cut": _cut,
+    "pandas.crosstab": _crosstab,
     "pandas.date_range pandas.bdate_range": _date_range,
     "pandas.DataFrame": _data_frame,
     "pandas.Series": _series,

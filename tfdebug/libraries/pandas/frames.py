@@ -41,7 +41,9 @@ def picked_from(table: Fact, part: Fact) -> Fact:
 
 def has_levels(labels: Fact) -> bool:
     """A list of lists or arrays gives the levels of an index, and not one label for each item."""
-    return isinstance(labels, list) and any(isinstance(item, list | tuple | range | Tensor) for item in labels)
+    if not isinstance(labels, list):
+        return False
+    return any(isinstance(item, list | tuple | range) or (isinstance(item, Tensor) and item.rank) for item in labels)
 
 
 def labels_of(fact: Fact) -> Labels | None:

@@ -12,7 +12,7 @@ from tfdebug.core.errors import NoVerdict, ShapeError
 from tfdebug.core.facts import Fact, Tensor, as_tensor
 from tfdebug.core.report import Finding, Kind, Operand, Shape, format_shape
 from tfdebug.rules import dtypes
-from tfdebug.rules.arguments import as_shape, operand, unlabelled
+from tfdebug.rules.arguments import array_like, as_shape, operand, unlabelled
 from tfdebug.rules.arrays.broadcast import broadcast_shape, broadcast_to
 from tfdebug.rules.arrays.elementwise import operands, owner
 from tfdebug.rules.arrays.linalg import diagonal, wrong_rank
@@ -171,7 +171,9 @@ def from_sizes(op: str, sizes: Sequence[Fact], dialect: Dialect) -> Tensor:
 
 def _population(items: Fact, dialect: Dialect) -> Tensor:
     """An integer stands for the numbers below it."""
-    return arange(items, None, 1, None, dialect) if isinstance(items, int) else owner([operand(items, "a")], dialect)
+    if isinstance(items, int):
+        return arange(items, None, 1, None, dialect)
+    return owner([operand(array_like(items, "a"))], dialect)
 
 
 def permutation(items: Fact, dialect: Dialect) -> Tensor:

@@ -5,7 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
+from tfdebug.core.errors import ShapeError
 from tfdebug.core.facts import Activation, Fact, Tensor
+from tfdebug.core.report import Finding, Kind
 from tfdebug.rules import dtypes
 from tfdebug.rules.arguments import followed_by, operand
 from tfdebug.rules.arrays.broadcast import broadcast_shape, require_fit
@@ -15,6 +19,7 @@ from tfdebug.rules.dtypes import BOOL, NUMPY_LIKE, Returns, category
 from tfdebug.rules.kinds import checked
 
 _ORDINALS = ("first", "second", "third")
+_NONZERO_NEEDS_AN_AXIS = np.lib.NumpyVersion(np.__version__) >= "2.1.0"
 _HANDS_OVER_TO = {Dialect.NUMPY: {"torch", "tensorflow", "keras", "jax"}, Dialect.TORCH: {"numpy"}}
 """With an operand of one of these frameworks, that framework may be the one that promotes."""
 
@@ -147,6 +152,13 @@ def where(condition: Fact, x: Fact, y: Fact, dialect: Dialect) -> Tensor | tuple
 def nonzero(x: Fact, dialect: Dialect, *, as_tuple: bool) -> Tensor | tuple[Tensor, ...]:
     tensor = owner([operand(x)], dialect)
     dtype = dtypes.result_dtype("index", None, dialect)
+    if as_tuple and not tensor.rank and tensor.framework == "numpy" and _NONZERO_NEEDS_AN_AXIS:
+        tensor = tensor.called("condition")
+        summary = f"`{tensor.name}` is a single value, which has no positions"
+        advice = (
+            f"Find the step that left `{tensor.name}` no axes, such as a reduction, or a comparison of a whole list."
+        )
+        raise ShapeError(Finding(Kind.RANK_MISMATCH, "nonzero", summary, [tensor.operand()], advice=[advice]))
     if as_tuple:
         return (tensor.result((None,), dtype),) * max(tensor.rank, 1)
     return tensor.result((None, tensor.rank), dtype)

@@ -91,6 +91,28 @@ def require_same_length(op: str, first: Tensor, first_axis: int, second: Tensor,
         )
 
 
+def require_weights(x: Tensor, axis: int | None, weights: Tensor) -> None:
+    """Those of an average: a vector along the axis, or one for each element. They do not broadcast."""
+    if weights.rank == 1 and axis is not None and x.rank:
+        require_same_length("average", x, axis % x.rank, weights, 0, "Each position along the axis needs one weight.")
+    elif weights.rank == x.rank:
+        for each in range(x.rank):
+            require_same_length("average", x, each, weights, each, "Each element needs one weight.")
+    else:
+        advice = f"Give a vector of weights and the `axis` that it runs along, or weights of the shape of `{x.name}`."
+        raise wrong_rank("average", weights, str(x.rank) if axis is None or x.rank < 2 else f"1 or {x.rank}", advice)
+
+
+def require_covariance(op: str, mean: Tensor, cov: Tensor) -> None:
+    """Of a normal distribution of vectors."""
+    if mean.rank != 1:
+        raise wrong_rank(op, mean, "exactly 1", "Give the mean as a flat vector, with one number for each variable.")
+    if cov.rank != 2:
+        raise wrong_rank(op, cov, "exactly 2", "From a vector of variances, `diag` makes the covariance matrix.")
+    for axis in (0, 1):
+        require_same_length(op, mean, 0, cov, axis, "The covariance has one row and one column for each variable.")
+
+
 _ONE_ROW_EACH = "Each row of the matrix is one equation, and needs one value on the right-hand side."
 
 

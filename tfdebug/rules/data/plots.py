@@ -77,6 +77,25 @@ def require_one_each(points: Tensor, values: Tensor, op: str, what: str) -> None
     )
 
 
+def require_errors(points: Tensor, errors: Tensor, op: str) -> None:
+    """Error bars are stretched to two rows, the lower and the upper, with one column for each point."""
+    if points.rank == 2 and (points.shape[0] or 0) > 2:
+        require_rank(points, op, (1,))
+    if points.rank != 1:
+        return
+    require_rank(errors, op, (0, 1, 2))
+    if errors.rank == 2 and errors.shape[0] not in (1, 2, None):
+        summary = f"`{errors.name}` has {errors.shape[0]} rows, but error bars have 2, the lower and the upper"
+        advice = "Give a flat vector with one error for each point, or two such rows."
+        raise ShapeError(
+            Finding(Kind.DIM_MISMATCH, op, summary, [errors.operand([0]), points.operand()], advice=[advice])
+        )
+    if errors.rank == 1 and errors.shape != (1,):
+        require_one_each(points, errors, op, "error")
+    if errors.rank == 2 and errors.shape[1] != 1:
+        require_same_length(op, points, 0, errors, 1, "Each point needs one lower and one upper error.")
+
+
 def require_grid(x: Tensor, y: Tensor, heights: Tensor, op: str) -> None:
     """The coordinates are two vectors, or two matrices of the shape of `heights`."""
     require_rank(heights, op, (2,))
