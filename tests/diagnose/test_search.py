@@ -166,6 +166,17 @@ SLIPS = {
         "axis=0",
         "axis=1",
     ),
+    "the target among the features": (
+        "table = pd.DataFrame(rng.random((9, 3)), columns=['a', 'b', 'c'])\ny = table['c'].to_numpy()\n"
+        "X = table.drop(columns='c').to_numpy()\nX @ np.ones(2) - y",
+        ".drop(columns='c')",
+        "",
+    ),
+    "a channel's mean over one axis only": (
+        "x = torch.rand(5, 3, 8, 9)\nx.mean(dim=(0, 2, 3)) + torch.ones(3)",
+        "(0, 2, 3)",
+        "0",
+    ),
     "the other part of a mask": (
         "y, is_test = torch.arange(10), torch.arange(10) < 3\nguess = y[is_test]\nguess == y[is_test]  # scored",
         "y[is_test]  # scored",
@@ -203,6 +214,23 @@ def test_two_edits_of_one_expression_are_not_joined(kernel, found):
     layers = "norm, mix, x = nn.LayerNorm(8), nn.Conv2d(8, 8, 1), torch.rand(2, 8, 5, 6)"
     run_all(kernel, IMPORTS, f"{layers}\ny = norm(x)\nx + mix(y)")
     assert parsed(found)
+
+
+def test_no_edit_calls_a_method_that_the_class_lacks(kernel, found):
+    run_all(kernel, IMPORTS, "np.arange(9)[rng.uniform(0, 9, size=4)]")
+    assert any("rng.integers" in cell for cell in found)
+    assert not any("rng.randint" in cell for cell in found)
+
+
+def test_no_argmax_is_given_several_axes(kernel, found):
+    run_all(kernel, IMPORTS, "torch.rand(4, 5, 6).argmax(dim=1) + torch.ones(4)")
+    assert found
+    assert not any("dim=(" in cell for cell in found)
+
+
+def test_an_edit_does_not_double_the_brackets(kernel, found):
+    run_all(kernel, IMPORTS, "a = rng.random((3, 5))\n(a - 1) @ np.ones((3, 2))")
+    assert "a = rng.random((3, 5))\n(a - 1).T @ np.ones((3, 2))" in found
 
 
 def test_a_strided_convolution_is_not_padded_to_the_same_size(kernel, found):

@@ -101,7 +101,8 @@ _SIBLINGS = """
     MaxPooling1D MaxPooling2D
     GlobalAveragePooling1D GlobalAveragePooling2D
     predict predict_proba
-    transform fit_transform inverse_transform
+    transform fit_transform
+    transform inverse_transform
     c_ r_
     T mT
     loc iloc

@@ -83,7 +83,7 @@ class Spelling:
         return f"{self.x}.sum()"
 
     def class_ids(self, axis: int) -> str | None:
-        return f"{self.x}.argmax(axis={axis})"
+        return f"{self.x}.argmax(axis={axis})" if self.rank > 1 else f"{self.x}.argmax()"
 
     def one_hot(self, classes: str) -> str | None:
         eye = self.reach("numpy.eye")
@@ -97,6 +97,9 @@ class Spelling:
 
     def beside(self, other: str) -> str | None:
         """On the device of another tensor."""
+        return None
+
+    def without_column(self, label: str) -> str | None:
         return None
 
     def with_columns_of(self, other: str) -> str | None:
@@ -144,6 +147,9 @@ class PandasSpelling(Spelling):
 
     def with_columns_of(self, other: str) -> str | None:
         return f"{self.x}.reindex(columns={other}.columns, fill_value=0)"
+
+    def without_column(self, label: str) -> str | None:
+        return f"{self.x}.drop(columns={label})"
 
     def indexed(self, axis: int, key: int | str) -> str | None:
         if self.x.endswith((".columns", ".index")):
@@ -202,7 +208,7 @@ class TorchSpelling(Spelling):
         return f"{self.x}.sum(dim={axis})"
 
     def class_ids(self, axis: int) -> str | None:
-        return f"{self.x}.argmax(dim={axis})"
+        return f"{self.x}.argmax(dim={axis})" if self.rank > 1 else f"{self.x}.argmax()"
 
     def one_hot(self, classes: str) -> str | None:
         rows = self.call("torch.nn.functional.one_hot", classes)

@@ -62,7 +62,9 @@ def effect_of(case: Case, edit: Edit, outcome: Outcome) -> object:
     if not means:
         return edit
     facts = [outcome.now(source) for source in case.node.inputs]
-    tensors = [(tensor.shape, tensor.dtype) for fact in facts for tensor in tensors_in(fact)]
+    tensors = [
+        (tensor.shape, tensor.dtype if means == "converts" else None) for fact in facts for tensor in tensors_in(fact)
+    ]
     layers = [fact.config for fact in facts if isinstance(fact, Layer) and means == "resizes"]
     drawn = frozenset(node.site for node in outcome.facts if means == "resizes" and draws_at_random(node.op))
     return means, bool(outcome.later), *tensors, repr(layers), drawn, *shapes_in(outcome.now(case.node))

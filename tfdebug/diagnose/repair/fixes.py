@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import ast
+import copy
 import difflib
 import re
 from collections.abc import Sequence
 
 from tfdebug.core.bindings import blocks
 from tfdebug.core.report import Fix, RepairedCell
-from tfdebug.core.sources import Source
+from tfdebug.core.sources import Source, end, start
 from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.repair.rerun import cells_to_rerun
 from tfdebug.diagnose.repair.scope import Names
@@ -32,7 +33,7 @@ def to_fix(case: Case, repair: Repair, names: Names, runs: Sequence[Run], also: 
                 by_source.setdefault(change.node.scope.source, {})[change.node.site] = change.text
     fix = Fix(title_of(case, repair), repair.checked, at=trace.location(repair.edits[0].node))
     for source, parts in by_source.items():
-        new = _with_imports(source, _tidied(source, parts), names)
+        new = _with_imports(source, parts, names)
         changes = _changed_lines(source.lines, new)
         for _, first_old, last_old, first_new, last_new in changes:
             fix.diff += [f"- {line}" for line in source.lines[first_old:last_old]]
@@ -90,12 +91,25 @@ def _tidied(source: Source, parts: dict[ast.AST, str]) -> dict[ast.AST, str]:
             outer = source.parents[statement]
             block = next(block for block in (*blocks(outer), getattr(outer, "body", [])) if statement in block)
             site, text = (statement, _GONE) if len(block) > 1 or outer is source.tree else (site, text)
-        tidy[site] = text
+        tidy[_with_idle_brackets(source, site, text)] = text
     return tidy
 
 
+def _with_idle_brackets(source: Source, site: ast.AST, text: str) -> ast.AST:
+    """`(a - b).abs()` is to become `(a - b).T.abs()`, so the brackets that were around the old text go with it."""
+    (first, left), (last, right) = start(site), end(site)
+    before, after = source.lines[first - 1].encode()[:left], source.lines[last - 1].encode()[right:]
+    is_grouped = re.search(rb"(?<![\w)\]])\($", before) and after.startswith(b")")
+    brings_its_own = re.fullmatch(re.escape(f"({source.segment(site)})") + r"(\.\w+|\([^()]*\)|\[[^][]*\])+", text)
+    if not is_grouped or not brings_its_own or not isinstance(site, ast.BinOp | ast.Compare):
+        return site
+    wider = copy.copy(site)
+    wider.col_offset, wider.end_col_offset = left - 1, right + 1
+    return wider
+
+
 def _with_imports(source: Source, parts: dict[ast.AST, str], names: Names) -> list[str]:
-    lines = [line for line in spliced(source.lines, parts).split("\n") if line.strip() != _GONE]
+    lines = [line for line in spliced(source.lines, _tidied(source, parts)).split("\n") if line.strip() != _GONE]
     first = min((source.top_statement(site) for site in parts), key=lambda statement: statement.lineno)
     row = min([first.lineno, *(decorator.lineno for decorator in getattr(first, "decorator_list", ()))]) - 1
     for name, path in names.imports.items():

@@ -24,6 +24,9 @@ from tfdebug.libraries import registry
 from tfdebug.libraries.families import Family
 from tfdebug.libraries.spelling import OTHER_PATHS, Spelling, spelling_for
 
+TARGETS = {"y", "yb", "label", "labels", "target", "targets"}
+"""The words in the names that people give to what a model is to predict."""
+
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 
 
@@ -143,7 +146,8 @@ def spellings_of(case: Case, node: Node, wanted: int) -> Iterator[tuple[str, str
     is_a_literal = isinstance(node.site, ast.Constant | ast.UnaryOp)
     can_scale = not is_a_literal and is_size(own) and 0 < own < wanted
     if can_scale and wanted % own == 0 and wanted // own <= 4:
-        yield f"{wanted // own} * {tight(node)}", "scaled"
+        is_a_product = isinstance(getattr(node.site, "op", None), ast.Mult)
+        yield f"{wanted // own} * {text_of(node) if is_a_product else tight(node)}", "scaled"
     terms = wanted.parents if isinstance(wanted, Size) else []
     if 1 < len(terms) <= 4 and min(terms) > 0:
         named = [*known, (tight(node), own)] if can_scale else known

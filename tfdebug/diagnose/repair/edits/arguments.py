@@ -6,7 +6,7 @@ import ast
 import itertools
 from collections.abc import Iterator, Sequence
 
-from tfdebug.core.facts import UNSEEN, Layer, Tensor
+from tfdebug.core.facts import UNSEEN, Fact, Layer, Tensor
 from tfdebug.core.report import Kind
 from tfdebug.core.violations import LossMisfit, SeparateArguments, WrongActivation, WrongDtype
 from tfdebug.diagnose.case import Case
@@ -28,7 +28,7 @@ from tfdebug.infer.graph import Node, maker
 from tfdebug.infer.merging import is_size
 from tfdebug.infer.sizes import tensors_in
 from tfdebug.infer.symbols import Method, Symbol
-from tfdebug.libraries import alternatives
+from tfdebug.libraries import alternatives, registry
 from tfdebug.libraries.families import Family, draws_at_random, family_of
 
 MOST_AXES_OF_A_LAYER = 4
@@ -67,12 +67,13 @@ def another_axis(case: Case, node: Node, names: Names) -> Iterator[Edit]:
         written = given.get(name)
         if written and isinstance(written.site, ast.Tuple | ast.List):
             yield from _one_of_several_axes(node, written, count)
-        if node.family.reduces and count > 2:
+        if node.family in (Family.REDUCE, Family.STATISTIC) and count > 2:
             yield from _several_axes(node, name, count, bool(written))
         if written and not is_size(written.fact):
             continue
+        present = written.fact if written else default_of(node, name)
         for axis in range(count):
-            if written and count and written.fact % count == axis and -count <= written.fact < count:
+            if is_size(present) and present % count == axis and -count <= present < count:
                 continue
             code = "-1" if axis == count - 1 > 1 else str(axis)
             title = f"apply {name_of(node)} along axis {code}" + (f", not {written.fact}." if written else ".")
@@ -118,8 +119,9 @@ def _axis_traits(case: Case, call: Node, axis: int, count: int) -> dict[str, flo
 
 
 def _several_axes(call: Node, name: str, count: int, is_written: bool) -> Iterator[Edit]:
-    """The height and the width, all but the samples, or all but the features."""
-    for axes in dict.fromkeys([(count - 2, count - 1), (1, 2), tuple(range(1, count)), tuple(range(count - 1))]):
+    """The height and the width, all but the samples, all but the features or the channels, or those within blocks."""
+    usual = [(count - 2, count - 1), (1, 2), tuple(range(1, count)), tuple(range(count - 1))]
+    for axes in dict.fromkeys([*usual, *([(0, 2, 3), (1, 3)] if count == 4 else [])]):
         change = set_argument(call, name, str(axes))
         yield Edit(
             "several axes", f"apply {name_of(call)} along the axes {axes}.", [change], {"replaces one": is_written}
@@ -307,7 +309,7 @@ def _renamed(case: Case, call: Node, names: Names) -> Iterator[Edit]:
             continue  # samples of any length need padding
         if isinstance(callee.site, ast.Attribute) and callee.operands:
             code: str | None = text_of(callee).removesuffix(old) + name
-            sibling = semantics.apply(ast.Attribute(callee.site.value, name), [callee.operands[0].fact])
+            sibling = _method(callee.operands[0], name)
         else:
             code = name if name in call.scope.globals else names.reach_beside(call, old, name)
             sibling = names.fact(call, code or "")
@@ -321,6 +323,14 @@ def _renamed(case: Case, call: Node, names: Names) -> Iterator[Edit]:
                 bare = without_item(call, keyword if isinstance(keyword, ast.keyword) else given.site)
                 text = code + bare.removeprefix(text_of(callee))
         yield _sibling(case, call, name, Change(call, text))
+
+
+def _method(owner: Node, name: str) -> Fact:
+    """Classes that share their rows may each lack some of them."""
+    cls = registry.resolve(owner.fact.kind) if isinstance(owner.fact, Layer) else None
+    if cls is not None and name not in dir(cls):
+        return UNSEEN
+    return semantics.apply(ast.Attribute(ast.Name(owner.name), name), [owner.fact])
 
 
 def _was_fitted(case: Case, method: Node) -> bool:

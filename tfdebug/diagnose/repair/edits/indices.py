@@ -44,8 +44,8 @@ def other_index(case: Case, node: Node, names: Names) -> Iterator[Edit]:
 def last_position(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     """The last of four columns is written as `[:, 4]`, or a vector's length as `shape[1]`."""
     if case.node.op == "shape" and node is case.node.operands[-1] and isinstance(node.site, ast.Constant):
-        rank = case.node.operands[0].fact.rank
-        for axis in dict.fromkeys([rank - 1, 0]) if rank else ():
+        axis = case.node.operands[0].fact.rank - 1
+        if axis == node.fact - 1:
             yield Edit("other entry of a shape", f"take entry {axis}, not {node.fact}.", [Change(node, str(axis))])
     bounds = case.out_of_range
     if node is case.node and bounds and isinstance(node.site, ast.Subscript) and bounds.high == bounds.size:

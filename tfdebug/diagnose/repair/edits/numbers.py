@@ -116,6 +116,7 @@ def other_size(case: Case, node: Node, names: Names) -> Iterator[Edit]:
             traits["size repeats its neighbour"] = float(code in _neighbours(node) and solution > 1)
             traits["size scales a setting"] = float(way == "scaled" and _is_only_use(case, node))
             traits["size set from another setting"] = float(way != "literal" and assigned_name(node) is not None)
+            traits["size copies another setting"] = float(code.isidentifier() and assigned_name(node) is not None)
             if case.changed_operand and not case.out_of_range:
                 traits["size follows what changed" if ".shape[" in code else "size has changed"] = 1.0
                 traits["size becomes the batch"] = 0.0
@@ -169,9 +170,7 @@ def _traits(case: Case, node: Node, taker: Node | None, solution: int) -> dict[s
         "size is off by one": float(abs(solution - node.fact) == 1),
         "size is written elsewhere": float(isinstance(node.site, ast.Constant) and _is_written(case, node, node.fact)),
         "new size is written elsewhere": float(_is_written(case, node, solution)),
-        "size becomes round": float(isinstance(node.site, ast.Constant) and _is_round(solution) > _is_round(node.fact)),
         "size was round": float(isinstance(node.site, ast.Constant) and _is_round(solution) < _is_round(node.fact)),
-        "size of a new tensor becomes 1": float(solution == 1 and makes_a_tensor),
         "size feeds much": math.log1p(len(case.graph.users[maker(node)])) if assigned_name(node) else 0.0,
         "size becomes the batch": float("batch" in new_roles and old_role != "batch"),
         "size was the batch": float(old_role == "batch" and "batch" not in new_roles),

@@ -37,8 +37,8 @@ Step = tuple[Node, Node]
 
 _STEPS: WeakKeyDictionary[Graph, list[Step]] = WeakKeyDictionary()
 _HELPER_CALLS: WeakKeyDictionary[Graph, list[Step]] = WeakKeyDictionary()
-_MEANS = {Family.RESHAPE: "reshapes", Family.FLATTEN: "reshapes", Family.REORDER: "reorders"}
-_MEANS |= dict.fromkeys((Family.ENCODE, Family.PICK), "encodes")
+MEANS_OF_A_STEP = {Family.RESHAPE: "reshapes", Family.FLATTEN: "reshapes", Family.REORDER: "reorders"}
+MEANS_OF_A_STEP |= dict.fromkeys((Family.ENCODE, Family.PICK), "encodes")
 
 
 def repeat_a_step(case: Case, node: Node, names: Names) -> Iterator[Edit]:
@@ -56,7 +56,7 @@ def repeat_a_step(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     for step, source in sorted(fitting, key=lambda pair: abs(pair[0].id - node.id))[:MOST_STEPS_TRIED]:
         if code := _applied_to(node, step, source):
             title = f"treat `{node.name}` as {case.trace.location(step)} treats `{source.name}`."
-            means = _MEANS.get(step.family, step.site)
+            means = MEANS_OF_A_STEP.get(step.family, step.site)
             traits = partial(_traits, case, node, step, source)
             change = Change(node, code, _as_many_rows(node, step, source))
             known = THE_KNOWN_WAY if step in skipped_steps(case) else {}

@@ -11,7 +11,7 @@ from tfdebug.core.facts import Layer, Tensor
 from tfdebug.core.sources import end, start
 from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.parameters import parameters_by_argument
-from tfdebug.diagnose.repair.scope import Names, words
+from tfdebug.diagnose.repair.scope import TARGETS, Names, words
 from tfdebug.diagnose.repair.text import Change, Edit, is_value, moved, statement_before, text_of, tight, with_operands
 from tfdebug.diagnose.walks import ancestors, arguments, assigned_name, outermost, taker_of, tensor_arguments
 from tfdebug.infer.graph import Link, Node, maker
@@ -32,7 +32,6 @@ _USUAL_ORDERS = """
     rows cols columns
     in input hidden out output
 """
-_TARGETS = {"y", "yb", "label", "labels", "target", "targets"}
 
 
 def swap_operands(case: Case, node: Node, names: Names) -> Iterator[Edit]:
@@ -93,7 +92,7 @@ def _suits_the_parameters(call: Node, first: Node, second: Node) -> float:
 
     def suits(argument: Node, place: Node) -> int:
         own, asked = set(words(text_of(argument))), set(words(parameters[place]))
-        return bool(own & asked) + (bool(own & _TARGETS) == bool(asked & _TARGETS))
+        return bool(own & asked) + (bool(own & TARGETS) == bool(asked & TARGETS))
 
     return _gain_from_swapping(suits, first, second)
 

@@ -9,9 +9,9 @@ from tfdebug.core.facts import Tensor
 from tfdebug.core.violations import OtherColumns
 from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.repair.edits.wraps import can_wrap
-from tfdebug.diagnose.repair.scope import Names, variables
+from tfdebug.diagnose.repair.scope import TARGETS, Names, variables, words
 from tfdebug.diagnose.repair.text import THE_KNOWN_WAY, Change, Edit, is_value, text_of
-from tfdebug.diagnose.walks import ancestors, lists_columns
+from tfdebug.diagnose.walks import ancestors, assigned_name, lists_columns, outermost
 from tfdebug.infer.graph import Node, maker
 from tfdebug.libraries.alternatives import DROPS_A_CATEGORY
 from tfdebug.libraries.spelling import spelling_for
@@ -60,16 +60,30 @@ def own_names(case: Case, node: Node, names: Names) -> Iterator[Edit]:
 
 def select_columns(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     """A whole table is used, where the author has listed the columns that belong there."""
-    is_a_table = isinstance(node.fact, Tensor) and node.fact.rank == 2 and bool(node.fact.labels)
-    if not is_a_table or not isinstance(node.site, ast.Name) or not can_wrap(case, node):
-        return
-    if isinstance(node.scope.source.parents.get(node.site), ast.Subscript):
-        return
-    for name, listed in variables(node, with_global_data=True):
+    for name, listed in variables(node, with_global_data=True) if _is_a_whole_table(case, node) else ():
         columns = listed.fact if isinstance(listed.fact, list) else []
         if columns and all(isinstance(label, str) for label in columns) and set(columns) < set(node.fact.labels):
             title = f"take only the columns `{name}` of `{node.name}`."
             yield Edit("select columns", title, [Change(node, f"{node.name}[{name}]")], means=name)
+
+
+def without_the_target(case: Case, node: Node, names: Names) -> Iterator[Edit]:
+    """The column that is taken out as the target was left among the features. A wider model would only read it off."""
+    for site, runs in case.graph.runs.items() if _is_a_whole_table(case, node) else ():
+        column = runs[0] if runs and isinstance(site, ast.Subscript) and len(runs[0].operands) == 2 else None
+        if not column or not is_value(column) or text_of(column.operands[0]) != text_of(node):
+            continue
+        key, target = column.operands[1], assigned_name(outermost(case.graph.parent, column)) or ""
+        is_the_target = isinstance(key.fact, str) and not TARGETS.isdisjoint(words(target))
+        if is_the_target and (code := names.spelling(node).without_column(text_of(key))):
+            title = f"leave the target, {text_of(key)}, out of `{node.name}`."
+            yield Edit("without the target", title, [Change(node, code)], dict(THE_KNOWN_WAY))
+
+
+def _is_a_whole_table(case: Case, node: Node) -> bool:
+    is_a_table = isinstance(node.fact, Tensor) and node.fact.rank == 2 and bool(node.fact.labels)
+    is_indexed = isinstance(node.scope.source.parents.get(node.site), ast.Subscript)
+    return is_a_table and isinstance(node.site, ast.Name) and not is_indexed and can_wrap(case, node)
 
 
 def column_as_a_table(case: Case, node: Node, names: Names) -> Iterator[Edit]:
@@ -84,4 +98,4 @@ def column_as_a_table(case: Case, node: Node, names: Names) -> Iterator[Edit]:
         yield Edit("index drops its axis", f"select the column itself: `{table.name}[{name}]`.", [Change(key, name)])
 
 
-EDITS = (same_columns, own_names, select_columns, column_as_a_table)
+EDITS = (same_columns, own_names, select_columns, without_the_target, column_as_a_table)

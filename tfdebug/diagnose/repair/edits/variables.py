@@ -10,6 +10,7 @@ from functools import partial
 from tfdebug.core.bindings import assigned, needed
 from tfdebug.core.facts import Fact, Layer, Tensor
 from tfdebug.diagnose.case import Case
+from tfdebug.diagnose.repair.edits.steps import MEANS_OF_A_STEP
 from tfdebug.diagnose.repair.scope import Names, lookups_at, variables, words
 from tfdebug.diagnose.repair.text import Change, Edit, is_value, text_of
 from tfdebug.diagnose.walks import (
@@ -141,7 +142,15 @@ def _replacements(case: Case, node: Node, kind: str, others: list[tuple[str, Nod
     half = MOST_OTHER_VARIABLES // 2
     for name, value in dict([*alike[:half], *others[:half]]).items():
         traits = partial(_traits, case, node, name, value)
-        yield Edit(kind, f"use `{name}`, not `{own}`.", [Change(node, name)], slip=(own, name), costly_traits=traits)
+        title, means = f"use `{name}`, not `{own}`.", _as_a_step(node, value)
+        yield Edit(kind, title, [Change(node, name)], means=means, slip=(own, name), costly_traits=traits)
+
+
+def _as_a_step(node: Node, value: Node) -> str | None:
+    """To use `ids` for `scores`, after `ids = scores.argmax(1)`, is the same as to take that step again."""
+    step = maker(value)
+    is_one_step_on = [maker(source) for source in tensor_arguments(step)] == [maker(node)]
+    return MEANS_OF_A_STEP.get(step.family) if is_one_step_on else None
 
 
 def _neighbours(case: Case, node: Node) -> list[Node]:
@@ -197,9 +206,6 @@ def _traits(case: Case, node: Node, name: str, value: Node) -> dict[str, float]:
         "made just before": float(is_made_just_before(node, value)),
         "made just before and never used": float(is_made_just_before(node, value) and not _is_read(case, value)),
         "it was made just before": float(is_made_just_before(node, maker(node))),
-        "is made from its partner": float(
-            any(maker(other) in ancestors(value) for other in _other_operands(case, node))
-        ),
         "is in its statement": float(not isinstance(node.site, ast.Name) and name in _entries_of_its_statement(node)),
         "led to its partner": float(any(value in ancestors(other) for other in _other_operands(case, node))),
         "made from it": float(is_derived),

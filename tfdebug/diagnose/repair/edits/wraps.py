@@ -25,6 +25,7 @@ from tfdebug.diagnose.walks import (
     assigned_name,
     callee_name,
     is_in_a_loop,
+    measure_of,
     taker_of,
     tensor_arguments,
 )
@@ -50,7 +51,9 @@ def can_wrap(case: Case, node: Node) -> bool:
     if node.site in (_written_into(around), getattr(around, "func", None)):
         return False
     parent = case.graph.parent.get(node)
-    if parent and isinstance(parent.site, ast.Attribute) and parent.site.attr in ("shape", "size", "dtype"):
+    if getattr(parent and parent.site, "attr", None) in ("shape", "size", "dtype") or measure_of(
+        case.graph.parent, node
+    ):
         return False
     return case.distance[node] <= FARTHEST_WRAP and spelling_for(node.fact.framework) is not None
 

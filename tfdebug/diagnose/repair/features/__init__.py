@@ -42,7 +42,7 @@ def features(case: Case, edit: Edit, outcome: Outcome) -> Features:
     found |= context.of_the_surroundings(case, edit) | context.of_what_was_given(case, outcome)
     found |= likeness.of_the_phrases(case, edit) | likeness.of_the_neighbours(case, edit)
     found |= likeness.of_the_shapes(case, edit, outcome) | likeness.of_idle_ops(case, edit, outcome)
-    found |= naming.of_the_namesakes(case, outcome) | naming.of_the_words(case, edit, outcome)
+    found |= naming.of_the_namesakes(case, outcome) | naming.of_the_parameter(case, edit)
     if "is the known way out" in found:  # how other edits fare with such a failure says nothing of this one
         found = {name: value for name, value in found.items() if not name.startswith(("kind:", "case:"))}
     return {name: float(value) for name, value in found.items() if value}

@@ -91,6 +91,7 @@ def of_the_op(case: Case, edit: Edit, outcome: Outcome) -> Features:
         "changes the odd one out": odd is not None and outcome.now(odd) != odd.fact,
         "leaves the odd one out": odd is not None and outcome.now(odd) == odd.fact,
         "leaves a sequence one step": _leaves_one_step(case, outcome),
+        "reshapes to a square": family is Family.RESHAPE and _ends_in_a_square(result),
         "gets no verdict": result is UNCHECKED,
         "relies on broadcasting": stretched and had_one_rank,
         "stretches a single number": family.broadcasts and any(t.shape and set(t.shape) == {1} for t in tensors),
@@ -101,6 +102,11 @@ def of_the_op(case: Case, edit: Edit, outcome: Outcome) -> Features:
         and not family.joins,
         "changes the op for a rank": edit.node is node and case.finding.kind is Kind.RANK_MISMATCH,
     }
+
+
+def _ends_in_a_square(result: Fact) -> bool:
+    shape = result.shape if isinstance(result, Tensor) else ()
+    return len(shape) > 1 and shape[-1] == shape[-2] != 1
 
 
 def _leaves_one_step(case: Case, outcome: Outcome) -> bool:

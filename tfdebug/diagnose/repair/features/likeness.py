@@ -20,6 +20,7 @@ from tfdebug.libraries.families import Family
 
 MOST_LINES_READ = 2_000
 
+_OTHER_DATA = ("other variable", "other entry", "other mask")
 _TOKEN = re.compile(r"\w+|\S")
 
 Phrase = tuple[str, ...]
@@ -68,20 +69,21 @@ def of_the_neighbours(case: Case, edit: Edit) -> Features:
     doubles, keys = _doubles(edited) - _doubles(statement), _row_keys(edited) - _row_keys(statement)
     return {
         "doubles a neighbour": doubles > 0,
+        f"kind: doubles at {case.node.family.name.lower()}": doubles > 0 and contains(statement, case.node.site),
         "tells two neighbours apart": doubles < 0,
         "takes the rows of its neighbour": keys < 0 and edit.kind.startswith("other"),
         "takes other rows than its neighbour": keys > 0 and edit.kind.startswith("other"),
-        "computes what another line does": edit.kind.startswith("other") and _is_computed_elsewhere(case, edited),
+        "computes what another line does": edit.kind in _OTHER_DATA and _is_computed_elsewhere(case, statement, edited),
     }
 
 
-def _is_computed_elsewhere(case: Case, edited: ast.Module) -> bool:
+def _is_computed_elsewhere(case: Case, statement: ast.stmt, edited: ast.Module) -> bool:
     if case.graph not in _ASSIGNED:
         values = [runs[0] for runs in case.graph.runs.values() if runs and assigned_name(runs[0])]
         _ASSIGNED[case.graph] = {ast.dump(value.site) for value in values if tensor_arguments(value)}
-    match edited.body:
-        case [ast.Assign(_, value)]:
-            return ast.dump(value) in _ASSIGNED[case.graph]
+    match statement, edited.body:
+        case ast.Assign(_, old), [ast.Assign(_, new)]:
+            return ast.dump(old) != ast.dump(new) and ast.dump(new) in _ASSIGNED[case.graph]
     return False
 
 

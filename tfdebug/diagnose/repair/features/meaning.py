@@ -81,7 +81,8 @@ def _scrambles(args: Sequence[Fact], result: Fact) -> bool:
     if not source or not isinstance(result, Tensor):
         return False
     before, after = ([size for size in tensor.shape if size and size != 1] for tensor in (source, result))
-    if before != after and sorted(before) == sorted(after):
+    takes_the_first_last = len(before) > 1 < len(after) and before[0] is after[-1] and before[0] != before[-1]
+    if takes_the_first_last or (before != after and sorted(before) == sorted(after)):
         return True
     cuts = sorted({math.prod(sizes[:count]) for sizes in (before, after) for count in range(1, len(sizes))})
     return any(larger % smaller for smaller, larger in itertools.pairwise(cuts))

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import ast
 import itertools
 from weakref import WeakKeyDictionary
 
 from tfdebug.core.facts import Fact, Tensor
-from tfdebug.diagnose.case import Case, Graph
+from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.parameters import parameters_by_argument
 from tfdebug.diagnose.repair.features.terms import Features
 from tfdebug.diagnose.repair.replay import Outcome
@@ -15,7 +14,6 @@ from tfdebug.diagnose.repair.scope import variables, words
 from tfdebug.diagnose.repair.text import Edit, text_of
 from tfdebug.infer.graph import Node
 from tfdebug.infer.merging import is_size
-from tfdebug.infer.sizes import Size, sizes_in
 
 MOST_NAMESAKES = 24
 
@@ -26,7 +24,6 @@ Namesakes = tuple[Node, Node, slice]
 """Two variables, and the axes on which their names say that they agree."""
 
 _NAMESAKES: WeakKeyDictionary[Case, list[Namesakes]] = WeakKeyDictionary()
-_SIZES: WeakKeyDictionary[Graph, set[int]] = WeakKeyDictionary()
 
 
 def of_the_namesakes(case: Case, outcome: Outcome) -> Features:
@@ -58,45 +55,15 @@ def _agree(one: Fact, other: Fact, axes: slice) -> bool:
     return isinstance(one, Tensor) and isinstance(other, Tensor) and one.shape[axes] == other.shape[axes]
 
 
-def of_the_words(case: Case, edit: Edit, outcome: Outcome) -> Features:
-    """For an edit that writes one name for another."""
+def of_the_parameter(case: Case, edit: Edit) -> Features:
+    """An argument that is named like its parameter is where it belongs."""
     node = edit.changes[0].node
-    old, new = _telling(text_of(node)), _telling(edit.changes[0].text)
-    if len(edit.changes) > 1 or not (is_size(node.fact) or edit.kind in ("other variable", "other entry")):
+    call = case.graph.parent.get(node)
+    if not call or len(edit.changes) > 1 or not (is_size(node.fact) or edit.kind in ("other variable", "other entry")):
         return {}
-    call, size, beside = case.graph.parent.get(node), outcome.now(node), _words_beside(node)
-    asked = _telling(parameters_by_argument(call).get(node, "")) if call else set()
-    return {
-        "name suits its parameter": bool((new - old) & asked),
-        "name suited its parameter": bool((old - new) & asked),
-        "size goes with its statement": is_size(size) and bool((new - old) & beside),
-        "size leaves its statement": is_size(size) and bool((old - new) & beside),
-        "size counts something else": isinstance(size, Size) and bool(new) and id(size) not in _sizes(case.graph),
-    }
+    lost = _telling(text_of(node)) - _telling(edit.changes[0].text)
+    return {"name suited its parameter": bool(lost & _telling(parameters_by_argument(call).get(node, "")))}
 
 
 def _telling(code: str) -> set[str]:
     return {word.removesuffix("s") for word in words(code) if word.isalpha() and word not in _SAY_NOTHING}
-
-
-def _words_beside(node: Node) -> set[str]:
-    statement = node.scope.source.statement(node.site)
-    if hasattr(statement, "body"):
-        return set()
-    inside = set(ast.walk(node.site))
-    others = [site for site in ast.walk(statement) if site not in inside]
-    return _telling(" ".join(getattr(site, "id", None) or getattr(site, "attr", "") for site in others))
-
-
-def _sizes(graph: Graph) -> set[int]:
-    """The `id` of each number that is a size of some tensor, or that one was computed from."""
-    if graph not in _SIZES:
-        found: set[int] = set()
-        for node in graph.trace.nodes:
-            pending = list(sizes_in(node.fact)) if isinstance(node.fact, Tensor) else []
-            for size in pending:
-                if id(size) not in found:
-                    found.add(id(size))
-                    pending += size.terms
-        _SIZES[graph] = found
-    return _SIZES[graph]

@@ -21,6 +21,7 @@ from tfdebug.diagnose.walks import (
     tensor_arguments,
 )
 from tfdebug.infer.graph import Link, Node, maker
+from tfdebug.infer.python_semantics import length
 from tfdebug.libraries.families import Family, draws_at_random
 
 _UNDONE_BY = {
@@ -101,6 +102,7 @@ def of_the_place(case: Case, edit: Edit) -> Features:
             "asked for": edit.traits.get("asked for") or _CONVERSIONS.get(edit.kind, "") == _conversion(case),
             "picks from a model's scores": edit.kind == "class ids" and _comes_from_a_model(node),
             "truncates fractions": edit.kind == "cast" and bool(edit.traits.get("truncates")) and _is_computed(node),
+            "picks along the indexed axis": edit.kind == "class ids" and _is_as_long_as_the_indexed(case, node),
             "wraps scores": edit.kind == "class ids" and case.graph.axes.role(node.fact.shape[-1]) == "class",
             "wraps where the shape is made": last_to_change(node, of) is maker(node) and node.link is not Link.SAME,
         }
@@ -110,6 +112,14 @@ def of_the_place(case: Case, edit: Edit) -> Features:
 def _comes_from_a_model(node: Node) -> bool:
     made = last_to_compute(node)
     return made.family.is_learnt or made.family in (Family.SOFTMAX, Family.PRODUCT, Family.SAMPLES, Family.ENCODE)
+
+
+def _is_as_long_as_the_indexed(case: Case, scores: Node) -> bool:
+    """As in `rates[errors.argmin()]`."""
+    for user in (case.node, *case.graph.users[case.node]):
+        if isinstance(user.site, ast.Subscript) and user.operands:
+            return bool(length(user.operands[0].fact) == scores.fact.shape[-1])
+    return False
 
 
 def _is_computed(node: Node) -> bool:
