@@ -33,6 +33,7 @@ SHRINKAGE_OF_PRIORS = 1.0
 SHARE_WITHOUT_AN_EDIT = 0.05
 """For many a real slip the search has no edit. So each example also counts with its right edit taken away."""
 PRIORS = {
+    "counts more classes than there are": -2.5,
     "gives a layer all samples as one": -2.5,
     "is a summary of it": -2.0,
     "is reordered later": -1.5,

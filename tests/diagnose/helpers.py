@@ -1,3 +1,12 @@
+NUMPY = "import numpy as np"
+TORCH = "import torch\nfrom torch import nn"
+
+
+def run_as(notebook, cell_id, cell):
+    """As a front end that names its cells runs one."""
+    return notebook.run_raw(cell, cell_id=cell_id)
+
+
 def run_all(notebook, *cells):
     """Runs cells up to the last, which fails, and gives its finding."""
     for cell in cells[:-1]:

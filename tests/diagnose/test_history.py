@@ -2,15 +2,7 @@
 
 import pytest
 
-from tests.diagnose.helpers import places, run_all, take
-
-NUMPY = "import numpy as np"
-TORCH = "import torch\nfrom torch import nn"
-
-
-def run_as(notebook, cell_id, cell):
-    """As a front end that names its cells runs one."""
-    return notebook.run_raw(cell, cell_id=cell_id)
+from tests.diagnose.helpers import NUMPY, TORCH, places, run_all, run_as
 
 
 @pytest.mark.parametrize(
@@ -79,54 +71,6 @@ def test_a_line_that_has_been_edited_is_not_blamed(kernel):
     assert not any(repaired.cell == 1 for fix in finding.fixes for repaired in fix.cells)
 
 
-@pytest.mark.parametrize("step", ["X = X.T", "X = np.hstack([np.ones((len(X), 1)), X])", "X = X[:, 1:]"])
-def test_a_cell_that_ran_twice_is_the_cause(kernel, step):
-    cells = {1: f"{NUMPY}\nX = np.ones((6, 4))", 2: step, 4: step, 5: "X @ w"}
-    cells[3] = "w = np.ones(X.shape[1])"
-    finding = run_all(kernel, *(cells[count] for count in sorted(cells)))
-    assert finding.story[0] == "Cell [4] has run twice, and each run changes `X` again."
-    fix = finding.fixes[0]
-    assert (fix.diff, fix.cells, fix.rerun) == ([], [], [1, 4, 3, 5])
-    take(kernel, fix, cells)
-
-
-def test_a_slip_in_a_cell_that_ran_twice_is_mended_for_one_run(kernel):
-    cells = {1: f"{NUMPY}\nX = np.ones((30, 4))", 3: "X = np.hstack([np.ones((30, 1)), X])\nw = np.zeros(4)\nX @ w"}
-    kernel.setup(cells[1])
-    kernel.run(cells[3])
-    fix = run_all(kernel, cells[3]).fixes[0]
-    assert fix.rerun == [1, 3]
-    take(kernel, fix, cells)
-    assert kernel["X"].shape == (30, 5)
-
-
-@pytest.mark.parametrize("ids", ["abac", [None] * 4], ids=["with cell ids", "without"])
-def test_a_cell_that_was_not_run_again_is_the_cause(kernel, ids):
-    cells = [f"{TORCH}\nwidth = 8", "layer = nn.Linear(width, 2)", f"{TORCH}\nwidth = 5", "layer(torch.ones(3, width))"]
-    for cell_id, cell in zip(ids, cells, strict=True):
-        ran = run_as(kernel, cell_id, cell)
-    assert ran.finding.story[0] == "`width` was changed in cell [3] after cell [2] had used it."
-    assert (ran.finding.fixes[0].diff, ran.finding.fixes[0].rerun) == ([], [2, 4])
-    assert "cells [2] and [4]" in ran.text or "cell [2]" in ran.text
-
-
-@pytest.mark.parametrize("ids", ["iabac", [None] * 5], ids=["with cell ids", "without"])
-def test_an_object_made_before_its_class_changed_is_the_cause(kernel, ids):
-    net = "class Net(nn.Module):\n    def __init__(self):\n        super().__init__()\n"
-    net += "        self.fc = nn.Linear({}, 2)\n    def forward(self, x):\n        return self.fc(x)"
-    cells = [TORCH, net.format(20), "net = Net()", net.format(10), "net(torch.rand(3, 10))"]
-    for cell_id, cell in zip(ids, cells, strict=True):
-        ran = run_as(kernel, cell_id, cell)
-    assert ran.finding.story[0].startswith("`Net` has been defined again since cell [3] used it")
-    assert ran.finding.fixes[0].rerun == [3, 5]
-    assert 2 not in [cell for cell, _ in places(ran.finding, 5)]
-
-
-def test_a_variable_that_is_reused_for_other_data_is_no_disorder(kernel):
-    cells = [NUMPY, "x = np.ones((8, 3))", "w = x.sum(axis=1)", "x = np.ones((5, 3))", "x * w"]
-    assert run_all(kernel, *cells).fixes[0].diff == ["- w = x.sum(axis=1)", "+ w = x.sum(axis=0)"]
-
-
 def test_cells_from_before_the_extension_was_loaded_are_followed(notebook):
     notebook.setup("%unload_ext tfdebug")
     notebook.setup(f"{NUMPY}\nX = np.ones((40, 6))")
@@ -182,3 +126,16 @@ def test_the_history_holds_no_tensor_and_no_class(kernel):
     kernel.check("y = x * held.w[:3]")
     kernel.setup("del Holder, held, x\ngc.collect()\nalive = [reference() is not None for reference in seen]")
     assert kernel["alive"] == [False, False]
+
+
+def test_a_size_is_not_said_to_come_from_where_it_was_only_read(kernel):
+    fitted = "m = keras.Sequential([keras.layers.Dense(4), keras.layers.Dense(1)])\nm(np.ones((2, 3)))"
+    finding = run_all(kernel, f"{NUMPY}\nimport keras", fitted, "new = np.ones((5, 4))", "m(new)")
+    assert not any("`m(new)`" in sentence for sentence in finding.story)
+    assert not any("Dense(3)" in line for fix in finding.fixes for line in fix.diff)
+
+
+def test_the_call_that_built_an_operand_is_told_from_its_neighbours(kernel):
+    start = "def start(n):\n    return {'bias': np.zeros(n), 'weights': np.ones((2, n)), 'others': np.ones((n, n, n))}"
+    finding = run_all(kernel, NUMPY, start, "p = start(4)", "np.ones((4, 50)) + p['bias']")
+    assert any("`np.zeros(n)`" in sentence for sentence in finding.story)

@@ -11,6 +11,8 @@ LOOPS = (ast.For, ast.AsyncFor, ast.While)
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _OWN_SCOPE = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef)
 _WALKED_NO_FURTHER = (ast.Name, ast.Constant, ast.expr_context, ast.operator, *_OWN_SCOPE)
+_TAKE_OR_MOVE_ITEMS = ("pop", "popitem", "insert", "remove", "clear")
+_IN_PLACE = "inplace"
 _BIND_THEIR_NAME = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.ExceptHandler, ast.MatchAs, ast.MatchStar)
 
 
@@ -132,18 +134,58 @@ def changed_in_place(root: ast.AST) -> frozenset[str]:
                 names.add(base_name(owner))
             case ast.Subscript(owner, _, ast.Store()):
                 names.add(base_name(owner))
+            case ast.Call(ast.Attribute(owner, method)) if method in _TAKE_OR_MOVE_ITEMS:
+                names.add(base_name(owner))
     return frozenset(filter(None, names))
+
+
+@lru_cache(maxsize=4096)
+def added_to(root: ast.AST) -> frozenset[str]:
+    """The lists and the models that it makes longer."""
+    names = set(grown(root))
+    for site in () if isinstance(root, _OWN_SCOPE) else walk_scope(root):
+        match site:
+            case ast.Expr(ast.Call(ast.Attribute(ast.Name(name), "add"))):
+                names.add(name)
+    return frozenset(names)
 
 
 @lru_cache(maxsize=4096)
 def built_on(root: ast.AST) -> frozenset[str]:
     """The variables that are different after each time that it runs: it adds to them, or reshapes them in place."""
-    names = set(grown(root))
+    names = set(added_to(root))
     for site in () if isinstance(root, _OWN_SCOPE) else walk_scope(root):
         match site:
-            case ast.Expr(ast.Call(ast.Attribute(ast.Name(name), method))) if method == "add" or method[-1] == "_":
+            case ast.Expr(ast.Call(ast.Attribute(ast.Name(name), method))) if method[-1] == "_":
                 names.add(name)
     return frozenset(names)
+
+
+@lru_cache(maxsize=4096)
+def used_up(root: ast.AST) -> frozenset[str]:
+    """The variables that must be made anew before it can run again as it did."""
+    names: set[str | None] = set(built_on(root))
+    for site in () if isinstance(root, _OWN_SCOPE) else walk_scope(root):
+        match site:
+            case ast.Call(ast.Attribute(owner, method), _, keywords):
+                if method in _TAKE_OR_MOVE_ITEMS or any(keyword.arg == _IN_PLACE for keyword in keywords):
+                    names.add(base_name(owner))
+            case ast.AugAssign(ast.Subscript() | ast.Attribute() as target) | (ast.Subscript(ctx=ast.Del()) as target):
+                names.add(base_name(target))
+            case ast.Assign([ast.Subscript() | ast.Attribute() as target], value) if _reads_back(target, value):
+                names.add(base_name(target))
+    return frozenset(filter(None, names))
+
+
+def _reads_back(target: ast.Subscript | ast.Attribute, value: ast.expr) -> bool:
+    """Whether `d["x"] = ...` reads anything of `d` but its other named entries."""
+    name, key = base_name(target), getattr(getattr(target, "slice", None), "value", None)
+    others = set()
+    for site in ast.walk(value):
+        match site:
+            case ast.Subscript(owner, ast.Constant(str(other))) if other != key:
+                others.add(owner)
+    return any(isinstance(site, ast.Name) and site.id == name and site not in others for site in ast.walk(value))
 
 
 def base_name(site: ast.expr) -> str | None:

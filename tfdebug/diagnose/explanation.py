@@ -36,12 +36,13 @@ def explain(case: Case, runs: Sequence[Run]) -> None:
         return
     finding.story = story(case)
     twice = order.run_twice(case)
-    for disorder in filter(None, [twice, *order.not_run_again(case)]):
-        if outcome := Replayer(case, names).replay([disorder.undo]):
+    for disorder in filter(None, [twice, *order.not_run_again(case, runs)]):
+        outcome = Replayer(case, names).replay([disorder.undo])
+        if outcome and not outcome.passes_blindly:
             _blame_the_order(case, disorder, runs, checked=outcome.certain and not outcome.later)
             return
-    if outdated := order.old_code(case):
-        _blame_the_order(case, outdated, runs, checked=False)
+    if unseen := order.old_code(case) or order.repeated_unseen(case, runs):
+        _blame_the_order(case, unseen, runs, checked=False)
         return
     if causes := placing.causes(case, names):
         _blame_the_placing(case, causes, names, runs)
@@ -50,7 +51,7 @@ def explain(case: Case, runs: Sequence[Run]) -> None:
     can_be_checked = plain is None or plain.tried_on_dummies
     repairs = search(case, names, [twice.undo] if twice else []) if can_be_checked else []
     offered, guesses = choose(repairs)
-    also = [*([twice.cell] if twice else []), *_cell_of_a_half_trained_model(case)]
+    also = [*(twice.cells if twice else []), *_cell_of_a_half_trained_model(case)]
     also += cell_of_the_first_fit(finding, case.node) + cells_of_ruined_models(case)
     finding.fixes = [to_fix(case, repair, names, runs, also) for repair in offered]
     if guesses:
@@ -94,7 +95,7 @@ def _blame_the_order(case: Case, disorder: order.Disorder, runs: Sequence[Run], 
     finding = case.finding
     finding.story.insert(0, disorder.sentence)
     finding.advice = ["Run the cells once each, from the top."]
-    rerun = cells_to_rerun(runs, [disorder.cell], case.trace.sources.current)
+    rerun = cells_to_rerun(runs, disorder.cells, case.trace.sources.current)
     at = case.trace.location(disorder.read)
     finding.fixes = [Fix("Change no code: the cause is the order in which the cells ran.", checked, at=at, rerun=rerun)]
     is_there = not disorder.read.scope.source.is_gone(disorder.read.site)

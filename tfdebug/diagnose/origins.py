@@ -15,7 +15,7 @@ from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.repair.cost import probabilities
 from tfdebug.diagnose.repair.search import Repair
 from tfdebug.diagnose.story import makers
-from tfdebug.diagnose.walks import changes, is_seen, tensor_arguments
+from tfdebug.diagnose.walks import changes, is_only_read, is_seen, tensor_arguments
 from tfdebug.infer.graph import Link, Node, maker
 from tfdebug.infer.sizes import sizes_in
 from tfdebug.libraries.families import Family, draws_at_random
@@ -91,7 +91,7 @@ def _evidence(case: Case) -> Iterator[tuple[Node, str, str]]:
         whose = "an expected size" if clash.operand.role in ("weight", "expected", "state") else "a given size"
         if len(chain) > 1 and last.node:
             yield last.node, "changes a clashing size", f"turns the {chain[-2]} into {last}"
-        if first.node:
+        if first.node and not is_only_read(first.node):
             yield first.node, f"bears {whose}", f"the {first} is born here"
         for node in case.distance:
             is_new = node.call and node.link is Link.EXPRESSION and not tensor_arguments(node)

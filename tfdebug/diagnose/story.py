@@ -7,10 +7,18 @@ import math
 from collections.abc import Iterator
 
 from tfdebug.core.facts import Tensor
-from tfdebug.core.report import Kind, Operand, format_shape
+from tfdebug.core.report import Kind, Operand, Shape, format_shape
 from tfdebug.core.violations import WrongDtype
 from tfdebug.diagnose.case import Case, Clash
-from tfdebug.diagnose.walks import callee_name, changes, is_seen, last_to_change, last_to_compute, tensor_arguments
+from tfdebug.diagnose.walks import (
+    callee_name,
+    changes,
+    is_only_read,
+    is_seen,
+    last_to_change,
+    last_to_compute,
+    tensor_arguments,
+)
 from tfdebug.infer.axes import contradict
 from tfdebug.infer.graph import Link, Node, maker
 from tfdebug.infer.sizes import Size, axis_parents, sizes_in
@@ -86,7 +94,7 @@ def _maker(case: Case, operand: Operand, node: Node) -> tuple[Node, str] | None:
         return maker(node), f"{name} becomes `None`"
     if not isinstance(node.fact, Tensor):  # it is part of a model or of a list
         sizes = [size for size in operand.shape if isinstance(size, Size) and size.node]
-        builder = _builder(case, sizes[-1]) if sizes and operand.role != "weight" else None
+        builder = _builder(case, sizes[-1], operand.shape) if sizes and operand.role != "weight" else None
         return (builder, f"{name} gets its shape {format_shape(operand.shape)}") if builder else None
     if case.out_of_range:
         return last_to_compute(node), f"{name} gets its values"
@@ -107,9 +115,9 @@ def _maker(case: Case, operand: Operand, node: Node) -> tuple[Node, str] | None:
     )
 
 
-def _builder(case: Case, size: Size) -> Node | None:
-    """The nearest call that made a tensor or a layer from this very number."""
-    for node in case.distance:
+def _builder(case: Case, size: Size, shape: Shape | None) -> Node | None:
+    """The nearest call that made a tensor or a layer from this very number, if possible of that shape."""
+    for node in sorted(case.distance, key=lambda node: getattr(node.fact, "shape", None) != shape):
         if node.call and node.link is Link.EXPRESSION and node is not case.node and is_seen(node):
             numbers = (part.fact for part in node.operands[1:] if not hasattr(part.fact, "framework"))
             is_given = any(held is size for fact in numbers for held in sizes_in(fact) if not isinstance(fact, list))
@@ -142,7 +150,7 @@ def _sizes(case: Case) -> Iterator[str]:
     for clash in _chosen(case):
         chain = changes(clash.size)
         first, last = chain[0].node, chain[-1].node
-        if not first or not last or not (is_seen(first) or is_seen(last)):
+        if not first or not last or not (is_seen(first) or is_seen(last)) or is_only_read(last):
             continue
         subject = f"The {clash.size} in `{clash.operand.name}`"
         if clash.operand.name in ("required", "expected"):
@@ -150,7 +158,7 @@ def _sizes(case: Case) -> Iterator[str]:
         if (combined := _combination(chain[-1])) and is_seen(last):
             yield f"{subject} is {combined}, from {_quote(case, last)}."
         elif len(chain) == 1:
-            route = _builder(case, clash.size)
+            route = _builder(case, clash.size, clash.operand.shape)
             way = f", by way of {_quote(case, route)}" if route and route.place != first.place else ""
             yield f"{subject} comes from {_quote(case, first)}{way}."
         else:

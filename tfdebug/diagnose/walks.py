@@ -133,6 +133,11 @@ def is_seen(node: Node) -> bool:
     return node.ran and not node.scope.library and not is_read and not node.scope.source.is_gone(node.site)
 
 
+def is_only_read(node: Node) -> bool:
+    """A size that is first seen where a variable is read was made somewhere else."""
+    return node.link is Link.SAME and isinstance(getattr(node.site, "ctx", None), ast.Load)
+
+
 def lists_columns(node: Node, table: Node) -> bool:
     """Whether it is the names of a table's columns, as `table.columns` is."""
     if not isinstance(node.site, ast.Attribute) or not isinstance(node.fact, Tensor) or node.fact.rank != 1:

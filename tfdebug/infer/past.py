@@ -10,13 +10,14 @@ from typing import Any
 
 from tfdebug.core.bindings import (
     LOOPS,
+    added_to,
     assigned,
     blocks,
-    built_on,
     changed_in_place,
     imported,
     last_assignments,
     needed,
+    used_up,
 )
 from tfdebug.core.budget import MOST_STATEMENTS, NODES_FOR_EARLIER_CELLS
 from tfdebug.core.facts import Fact
@@ -68,12 +69,16 @@ class Run:
         return frozenset().union(*map(changed_in_place, self.statements)) - modules
 
     @cached_property
-    def builds_on(self) -> frozenset[str]:
-        return frozenset().union(*map(built_on, self.statements))
+    def adds_to(self) -> frozenset[str]:
+        return frozenset().union(*map(added_to, self.statements))
+
+    @cached_property
+    def uses_up(self) -> frozenset[str]:
+        return frozenset().union(*map(used_up, self.statements))
 
     def fail(self, line: int | None) -> None:
         self.failed_at = line
-        for known in ("assigns", "changes", "builds_on"):
+        for known in ("assigns", "changes", "adds_to", "uses_up"):
             vars(self).pop(known, None)
 
 

@@ -30,6 +30,8 @@ def patch(recorded: Fact, before: Fact, after: Fact) -> Fact:
             if item != before.config.get(key):
                 config[key] = patch(config.get(key), before.config.get(key), item)
         return replace(recorded, config=config)
+    if extra := _items_only_seen(recorded, before, after):
+        return [*recorded[:extra], *patch(recorded[extra:], before, after)]
     if isinstance(recorded, Repeated | list) and _examples(recorded, before, after):
         old, new = (fact.item if isinstance(fact, Repeated) else fact[0] for fact in (before, after))
         is_longer = isinstance(after, Repeated) and after.length != getattr(before, "length", after.length)
@@ -50,6 +52,14 @@ def has_the_same_types(first: Fact, second: Fact) -> bool:
     if isinstance(first, tuple | list | slice):
         return all(map(has_the_same_types, parts(first), parts(second)))
     return isinstance(first, float) == isinstance(second, float)
+
+
+def _items_only_seen(recorded: Fact, before: Fact, after: Fact) -> int:
+    """A model that was built by its first data has an input before the layers that were written."""
+    if not all(isinstance(fact, list) and fact for fact in (recorded, before, after)):
+        return 0
+    has_gained_an_input = isinstance(recorded[0], Tensor) and isinstance(before[0], Layer)
+    return int(has_gained_an_input and len(recorded) == len(before) + 1)
 
 
 def _examples(recorded: Fact, before: Fact, after: Fact) -> bool:

@@ -44,7 +44,8 @@ def to_fix(case: Case, repair: Repair, names: Names, runs: Sequence[Run], also: 
         if source is current and len(by_source) == 1:
             fix.cell = whole
     if not any(source.file for source in by_source):
-        fix.rerun = cells_to_rerun(runs, [*by_source, *also], current)
+        restored = [value.scope.root.source for edit in repair.edits for value in edit.rebinds.values()]
+        fix.rerun = cells_to_rerun(runs, [*by_source, *also, *restored], current)
     return fix
 
 

@@ -3,24 +3,29 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from tfdebug.core.facts import Layer
 from tfdebug.core.sources import Source
 from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.repair.text import Edit
-from tfdebug.diagnose.walks import ancestors
+from tfdebug.diagnose.walks import ancestors, arguments, assigned_name
 from tfdebug.infer.graph import Link, Node
-from tfdebug.infer.python_semantics import is_known
+from tfdebug.infer.past import Run
+from tfdebug.infer.python_semantics import is_known, length
+
+MOST_STALE_CELLS = 6
 
 
 @dataclass
 class Disorder:
     sentence: str
-    cell: Source
-    """The cell to start again from."""
+    cells: list[Source]
+    """Those to start again from."""
     read: Node
-    """Where it read the variable."""
+    """Where the first of them read the variable."""
     undo: Edit
     """What the variables would hold, had the cells been run once each from the top."""
 
@@ -40,47 +45,97 @@ def _reads(case: Case) -> Iterator[Node]:
             yield node
 
 
-def run_twice(case: Case) -> Disorder | None:
-    """A cell such as `x = x.T` reads what its own last run left."""
-    first_reads: dict[Node, Node] = {}
+def _reads_of_its_own_result(case: Case) -> dict[Node, Node]:
+    """Each read of what an earlier run of the same cell left, with that first run's read."""
+    first_reads = {}
     for read in _reads(case):
         runs = [run for run in case.graph.runs[read.site] if run in case.distance and run.id < read.id]
         earlier = [run for run in runs if run.scope.root is not read.scope.root and not run.scope.caller]
-        if earlier and earlier[0].fact != read.fact and earlier[0] in ancestors(read):
+        is_the_runs_first = read.inputs[0].scope.root is not read.scope.root
+        if earlier and is_the_runs_first and earlier[0] in ancestors(read):
             first_reads[read] = earlier[0]
-    if not first_reads:
+    return first_reads
+
+
+def run_twice(case: Case) -> Disorder | None:
+    """A cell such as `x = x.T` reads what its own last run left."""
+    changed = {read: first for read, first in _reads_of_its_own_result(case).items() if first.fact != read.fact}
+    if not changed:
         return None
-    read = max(first_reads, key=lambda node: node.id)
+    read = max(changed, key=lambda node: node.id)
     count = len({run.scope.root for run in case.graph.runs[read.site] if run in case.distance})
-    times = "twice" if count == 2 else f"{count} times"
-    name = cell_name(case, read.scope.source)
+    return _has_run_again(case, read, read.scope.source, count, changed)
+
+
+def _has_run_again(case: Case, read: Node, cell: Source, count: int, first_reads: dict[Node, Node]) -> Disorder:
+    times, name = "twice" if count == 2 else f"{count} times", cell_name(case, cell)
     sentence = f"{name[0].upper()}{name[1:]} has run {times}, and each run changes `{read.name}` again."
-    return Disorder(sentence, read.scope.source, read, Edit("run once", sentence, rebinds=first_reads))
+    return Disorder(sentence, [cell], read, Edit("run once", sentence, rebinds=first_reads))
 
 
-def not_run_again(case: Case) -> Iterator[Disorder]:
+def repeated_unseen(case: Case, runs: Sequence[Run]) -> Disorder | None:
+    """No replay can undo a second run that shifts the labels, adds to a model or fills a list again."""
+    counts = Counter(run.source for run in runs if run.failed_at is None and not run.source.outdated)
+    for operand in case.operands if case.out_of_range else ():
+        labels = case.expression(operand) if operand.role in ("indices", "target") else None
+        for read in _reads_of_its_own_result(case).keys() & set(ancestors(labels)) if labels else ():
+            shifts = any(user.op and not user.family.keeps_values for user in case.graph.users[read])
+            if shifts and counts[read.scope.source] > 1:
+                return _has_run_again(case, read, read.scope.source, counts[read.scope.source], {})
+    for given in arguments(case.node):
+        cell, count = _last_to_build_on(given.name, runs)
+        fills_it_again = any(size == length(given.fact) == count * (wanted or 0) for _, size, wanted in case.misfits)
+        if cell and count > 1 and (fills_it_again or isinstance(given.fact, Layer)):
+            return _has_run_again(case, given, cell, count, {})
+    return None
+
+
+def _last_to_build_on(name: str, runs: Sequence[Run]) -> tuple[Source | None, int]:
+    """The cell that has most often added to a variable since it was assigned, and how often."""
+    counts: Counter[Source] = Counter()
+    for run in reversed(runs):
+        if name in run.assigns:
+            break
+        if name in run.adds_to and run.failed_at is None:
+            counts[run.source] += 1
+    return counts.most_common(1)[0] if counts else (None, 0)
+
+
+def not_run_again(case: Case, runs: Sequence[Run]) -> Iterator[Disorder]:
     """A cell whose result is still in use read a setting, or an edited cell's variable, that has changed since."""
+    latest = {run.source: run.scope for run in runs}
     stale: dict[Source, dict[Node, Node]] = {}
     for read in _reads(case):
-        if newer := _newer_value(case, read):
-            stale.setdefault(read.scope.root.source, {})[read] = newer
-    for cell, reads in stale.items():
-        read, newer = next(iter(reads.items()))
+        cell = read.scope.root
+        if latest.get(cell.source) is cell and (newer := _newer_value(case, read)):
+            stale.setdefault(cell.source, {})[read] = newer
+    changed = {read: new for reads in stale.values() for read, new in reads.items() if new.fact != read.inputs[0].fact}
+    for source in list(dict.fromkeys(read.scope.root.source for read in changed))[:MOST_STALE_CELLS]:
+        own = {read: new for read, new in changed.items() if read.scope.root.source is source}
+        read, newer = next(iter(own.items()))
         changer = cell_name(case, newer.scope.root.source)
-        sentence = f"`{read.name}` was changed in {changer} after {cell_name(case, cell)} had used it."
-        yield Disorder(sentence, cell, read, Edit("run again", sentence, rebinds=reads))
+        sentence = f"`{read.name}` was changed in {changer} after {cell_name(case, source)} had used it."
+        for rebinds in (_with_every_read(case, changed), own):
+            # All run again, since a model that was fitted on an earlier split raises nothing.
+            yield Disorder(sentence, list(stale), read, Edit("run again", sentence, rebinds=rebinds))
+
+
+def _with_every_read(case: Case, newer: dict[Node, Node]) -> dict[Node, Node]:
+    """As if the variables had always held their new values. What else used the old ones must change with them."""
+    users = ((user, read, new) for read, new in newer.items() for user in case.graph.users[read.inputs[0]])
+    return {user: new for user, read, new in users if user.link is Link.SAME and user.name == read.name}
 
 
 def _newer_value(case: Case, read: Node) -> Node | None:
     old, cell = read.inputs[0], read.scope.root
-    if cell is case.node.scope.root or cell.source.outdated:
+    if cell is case.node.scope.root or cell.source.outdated or isinstance(old.site, ast.alias):
         return None
     history = read.scope.module_names[read.scope.source.segment(read.site)]  # its `name` is cut short if it is long
     values = [value for value in history if value.ran and value.id < case.node.id]
     new = values[-1] if values else old
-    if new.id < read.id or new.scope.root is cell or new.fact == old.fact:
+    if new.id < read.id or new.scope.root is cell:
         return None
-    is_a_setting = is_known(old.fact) and is_known(new.fact) and new.turn is None
+    is_a_setting = is_known(old.fact) and is_known(new.fact) and new.turn is None and new.fact != old.fact
     was_replaced = old.scope.root.source.outdated or old.scope.root.source is new.scope.root.source
     return new if (was_replaced or is_a_setting) and old not in ancestors(new) else None
 
@@ -94,6 +149,7 @@ def old_code(case: Case) -> Disorder | None:
             call = [scope, *scope.callers()][-2].call_site
             runs = case.graph.runs.get(call, []) if call else []
             if name and runs and scope.root is not case.node.scope.root:
+                made = f"`{target}`" if (target := assigned_name(runs[0])) else "what it made"
                 sentence = f"`{name}` has been defined again since {cell_name(case, cell)} used it"
-                return Disorder(f"{sentence}, and what that made is still as it was.", cell, runs[0], Edit("", ""))
+                return Disorder(f"{sentence}, and {made} still comes from the old one.", [cell], runs[0], Edit("", ""))
     return None

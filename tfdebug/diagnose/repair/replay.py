@@ -34,7 +34,7 @@ from tfdebug.infer.axes import arguments_of
 from tfdebug.infer.graph import Link, Node
 from tfdebug.infer.merging import is_size
 from tfdebug.infer.sizes import extra_steps, shapes_in, tensors_in
-from tfdebug.infer.symbols import Method
+from tfdebug.infer.symbols import Method, Repeated
 from tfdebug.libraries.families import Family, finds_a_position
 
 MOST_STEPS_FOR_AN_EDIT = 1_500
@@ -382,7 +382,8 @@ def _has_broken(node: Node, fact: Fact) -> bool:
 
 
 def _unknown_sizes(facts: Sequence[Fact]) -> int:
-    return sum(fact is UNSEEN for fact in facts) + sum(t.shape.count(None) for f in facts for t in tensors_in(f))
+    unseen = sum(fact is UNSEEN or (isinstance(fact, Repeated) and fact.length is None) for fact in facts)
+    return unseen + sum(tensor.shape.count(None) for fact in facts for tensor in tensors_in(fact))
 
 
 def _varies_by_turn(index: Node) -> bool:

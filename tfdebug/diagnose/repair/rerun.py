@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Collection, Sequence
 
-from tfdebug.core.bindings import assigned, built_on, imported, needed
+from tfdebug.core.bindings import assigned, default_values, imported, mentioned, needed, used_up
 from tfdebug.core.sources import Source
 from tfdebug.infer.past import Run
 
@@ -25,7 +25,11 @@ def cells_to_rerun(runs: Sequence[Run], changed: Collection[Source], failing: So
             chosen |= starts
             pending += starts
         chosen |= _users(cells, chosen - {failing} | set(changed))
-    needs_running = [cell for cell in cells if cell in chosen and (cell in changed or not _only_defines(cell))]
+    needs_running, renewed = [], set[str]()
+    for cell in cells:
+        if cell in chosen and (cell in changed or not _only_defines(cell) or renewed & _kept_by_definitions(cell)):
+            needs_running.append(cell)
+            renewed |= _makes(cell)
     return [cell.cell for cell in needs_running if cell.cell is not None]
 
 
@@ -64,7 +68,7 @@ def _users(cells: Sequence[Source], changed: Collection[Source | None]) -> set[S
     for cell in cells:
         if cell in changed or stale & _needs(cell):
             users.add(cell)
-            stale |= _makes(cell) | built_on(cell.tree)
+            stale |= _makes(cell) | used_up(cell.tree)
         else:
             stale -= _makes(cell)
     return users
@@ -75,7 +79,7 @@ def _fresh_starts(runs: Sequence[Run], cell: Source) -> set[Source]:
     first = next((number for number, run in enumerate(runs) if _is_version_of(run.source, cell)), len(runs))
     starts = set()
     for name in _needs(cell) - imported(cell.tree):
-        if not any(name in run.assigns or name in run.builds_on for run in runs[first:]):
+        if not any(name in run.assigns or name in run.uses_up for run in runs[first:]):
             continue
         maker = next((run.source for run in reversed(runs[:first]) if name in run.assigns), None)
         if maker and not maker.outdated and name not in imported(maker.tree):
@@ -91,6 +95,17 @@ def _is_version_of(source: Source, cell: Source) -> bool:
 
 def _only_defines(cell: Source) -> bool:
     return all(isinstance(statement, _DEFINITIONS) for statement in cell.tree.body)
+
+
+def _kept_by_definitions(cell: Source) -> set[str]:
+    """A default, a base class and a class's own attribute keep the value that a variable had at the time."""
+    parts: list[ast.AST] = []
+    for site in ast.walk(cell.tree):
+        if isinstance(site, ast.FunctionDef):
+            parts += default_values(site).values()
+        elif isinstance(site, ast.ClassDef):
+            parts += [*site.bases, *(statement for statement in site.body if not isinstance(statement, _DEFINITIONS))]
+    return {name for part in parts for name in mentioned(part)}
 
 
 def _needs(cell: Source) -> frozenset[str]:

@@ -140,6 +140,9 @@ def name_the_difference(finding: Finding, table: Tensor, other: Tensor) -> None:
     if names is None or len(names.missing) == len(other.labels or ()):
         return  # tables with nothing in common were not meant to match
     finding.restate(names)
+    if table.name == other.name:
+        _name_the_change(finding, table, names)
+        return
     finding.advice = [f"Give `{table.name}` the columns of `{other.name}`, in their order."]
     if names.missing:
         finding.notes.insert(0, f"`{table.name}` lacks {listed(names.missing)}, which `{other.name}` has.")
@@ -147,6 +150,13 @@ def name_the_difference(finding: Finding, table: Tensor, other: Tensor) -> None:
         finding.advice.append(_ADDING_DUMMIES.format(adding))
     if names.unexpected:
         finding.notes.insert(0, f"`{table.name}` has {listed(names.unexpected)}, which `{other.name}` lacks.")
+
+
+def _name_the_change(finding: Finding, table: Tensor, names: OtherColumns) -> None:
+    finding.advice = [f"Select the columns that `{table.name}` had at first."]
+    for verb, columns in (("lost", names.missing), ("gained", names.unexpected)):
+        if columns:
+            finding.notes.insert(0, f"`{table.name}` has {verb} {listed(columns)} in between.")
 
 
 def listed(names: Sequence[str]) -> str:

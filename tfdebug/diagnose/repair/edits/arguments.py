@@ -223,7 +223,12 @@ def another_option(case: Case, node: Node, names: Names) -> Iterator[Edit]:
             return  # a draw of whole numbers takes no float type, nor the reverse
         owner, dot, _ = text_of(given["dtype"]).rpartition(".") if "dtype" in given else ("", "", "")
         if code := f"{owner}.{wrong.wanted}" if dot else names.spelling(node).dtype(wrong.wanted):
-            yield Edit("other type", f"make it {wrong.wanted}.", [set_argument(node, "dtype", code)], {"asked for": 1})
+            yield Edit(
+                "other type",
+                f"make `{node.name}` {wrong.wanted}.",
+                [set_argument(node, "dtype", code)],
+                {"asked for": 1},
+            )
 
 
 def _as_its_siblings_have_it(case: Case, call: Node, option: str) -> list[str]:
@@ -250,7 +255,7 @@ def size_for_a_factor(case: Case, node: Node, names: Names) -> Iterator[Edit]:
         for other in tensor_arguments(case.node) if keyword.arg == alternatives.RESIZES_BY else ():
             if isinstance(other.site, ast.Name) and node not in ancestors(other) and means_the_same(node, other):
                 code = rewritten(node, {keyword: f"{alternatives.RESIZES_TO}={other.name}.shape[2:]"})
-                title = f"resize it to the size of `{other.name}`."
+                title = f"resize `{node.name}` to the size of `{other.name}`."
                 yield Edit("size for a factor", title, [Change(node, code)], dict(THE_KNOWN_WAY))
 
 

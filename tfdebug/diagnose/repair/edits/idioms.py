@@ -112,7 +112,7 @@ def whole_number(case: Case, node: Node, names: Names) -> Iterator[Edit]:
         yield Edit("other type", title, [Change(node, code)], dict(THE_KNOWN_WAY), slip="divides sizes")
     elif not isinstance(node.scope.source.parents.get(node.site), ast.BinOp):
         change = Change(node, f"int({text_of(node)})")
-        yield Edit("other type", "make it a whole number.", [change], dict(THE_KNOWN_WAY))
+        yield Edit("other type", f"make `{node.name}` a whole number.", [change], dict(THE_KNOWN_WAY))
 
 
 def _divides_sizes(node: Node) -> bool:

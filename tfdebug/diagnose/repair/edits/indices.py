@@ -164,7 +164,7 @@ def other_rank(case: Case, node: Node, names: Names) -> Iterator[Edit]:
         last = sizes_written[-1]
         yield Edit(
             "shape gains a 1",
-            "give it a last axis of size 1.",
+            f"give `{node.name}` a last axis of size 1.",
             [Change(node, rewritten(node, {last.site: f"{text_of(last)}, 1"}))],
         )
         for size in sizes_written if len(sizes_written) > 1 else ():

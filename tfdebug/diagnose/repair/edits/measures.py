@@ -10,6 +10,7 @@ import numpy as np
 from tfdebug.core.facts import Tensor
 from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.parameters import parameter_names
+from tfdebug.diagnose.repair.edits.arguments import name_of
 from tfdebug.diagnose.repair.scope import Names, spelling_of
 from tfdebug.diagnose.repair.text import (
     THE_KNOWN_WAY,
@@ -67,7 +68,7 @@ def another_size(case: Case, node: Node, names: Names) -> Iterator[Edit]:
         kind = "shape gains a 1" if width == 1 else "shape gains a size"
         traits = {"asked for": float(not is_value(case.node) and width > 1), "makes a square": float(is_square)}
         change = Change(node, rewritten(node, {length.site: sizes})) if takes_each else Change(length, f"({sizes})")
-        yield Edit(kind, f"give it the shape `({sizes})`.", [change], traits)
+        yield Edit(kind, f"give {name_of(node)} the shape `({sizes})`.", [change], traits)
 
 
 def shape_of_a_sample(case: Case, node: Node, names: Names) -> Iterator[Edit]:
@@ -80,7 +81,9 @@ def shape_of_a_sample(case: Case, node: Node, names: Names) -> Iterator[Edit]:
 def repeat_as_rows(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     if node.op == "tile" and node.call and is_size(node.operands[-1].fact) and (given := tensor_arguments(node)):
         code = f"({text_of(node.operands[-1])}{', 1' * given[0].fact.rank})"
-        yield Edit("repeat as rows", f"repeat it along a new axis: `{code}`.", [Change(node.operands[-1], code)])
+        yield Edit(
+            "repeat as rows", f"repeat `{given[0].name}` along a new axis: `{code}`.", [Change(node.operands[-1], code)]
+        )
 
 
 def count_the_classes(case: Case, node: Node, names: Names) -> Iterator[Edit]:

@@ -76,7 +76,12 @@ def _share_a_word(first: str, second: str) -> bool:
 
 
 def _traits_of_a_number(case: Case, node: Node, name: str, value: Node) -> dict[str, float]:
-    return {"alike in name": _likeness(text_of(node), name), "never used": float(not _is_read(case, value))}
+    labels = case.out_of_range if case.node.family is Family.LOSS else None
+    return {
+        "alike in name": _likeness(text_of(node), name),
+        "never used": float(not _is_read(case, value)),
+        "counts more classes than there are": float(labels is not None and value.fact > labels.high + 1),
+    }
 
 
 def _entries_beside(case: Case, node: Node) -> list[tuple[str, Node]]:

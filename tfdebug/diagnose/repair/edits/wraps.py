@@ -160,7 +160,7 @@ def nest_a_list(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     holds_numbers = bool(node.operands) and all(isinstance(item.fact, int | float) for item in node.operands)
     is_data = taker is not None and node in taker.operands and taker.family in (Family.FROM_DATA, Family.SAMPLES)
     if holds_numbers and (is_data or assigned_name(node)):
-        yield Edit("nest a list", "make it a table of one row.", [Change(node, f"[{text_of(node)}]")])
+        yield Edit("nest a list", f"make `{node.name}` a table of one row.", [Change(node, f"[{text_of(node)}]")])
 
 
 def lacks_a_step(case: Case) -> bool:

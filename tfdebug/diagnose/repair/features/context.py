@@ -65,7 +65,9 @@ def _of_the_variables(case: Case, edit: Edit) -> Features:
     new = Counter(name for change in edit.changes for name in _VARIABLE.findall(change.text))
     gone, come = old - new, new - old
     unread = [name for name in gone if _is_a_variable(scope, name) and reads[name] == gone[name]]
-    was_an_entrys_only_read = edit.kind == "other entry" and len(case.graph.lookups.get(text_of(edit.node), ())) == 1
+    was_an_entrys_only_read = (
+        edit.kind in ("other entry", "other number") and len(case.graph.lookups.get(text_of(edit.node), ())) == 1
+    )
     return {
         "leaves a variable unread": float(bool(unread) or was_an_entrys_only_read),
         "reads an unread variable": float(any(_is_a_variable(scope, name) and not reads[name] for name in come)),
