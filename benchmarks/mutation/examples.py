@@ -25,6 +25,8 @@ SAMPLES = (
     (PROGRAMS, "further", 6),
     (PROGRAMS, "more", 7),
     (WRITTEN, "basic", 5),
+    (WRITTEN, "further", 1),
+    (WRITTEN, "more", 2),
     (PROGRAMS, "structure", 2),
     (WRITTEN, "structure", 1),
     (PROGRAMS, "settings", 6),

@@ -130,7 +130,7 @@ NAMED = {
     "a factor for an odd size": (
         "import torch.nn.functional as F\nskip = torch.rand(2, 3, 9, 9)\nsmall = F.max_pool2d(skip, 2)",
         "large = F.interpolate(small, scale_factor=2)\ntorch.cat([skip, large], dim=1)",
-        "resize it to the size of `skip`",
+        "to the size of `skip`",
     ),
 }
 
