@@ -170,7 +170,6 @@ def _traits(case: Case, node: Node, taker: Node | None, solution: int) -> dict[s
         "size is off by one": float(abs(solution - node.fact) == 1),
         "size is written elsewhere": float(isinstance(node.site, ast.Constant) and _is_written(case, node, node.fact)),
         "new size is written elsewhere": float(_is_written(case, node, solution)),
-        "size was round": float(isinstance(node.site, ast.Constant) and _is_round(solution) < _is_round(node.fact)),
         "size feeds much": math.log1p(len(case.graph.users[maker(node)])) if assigned_name(node) else 0.0,
         "size becomes the batch": float("batch" in new_roles and old_role != "batch"),
         "size was the batch": float(old_role == "batch" and "batch" not in new_roles),
@@ -206,10 +205,6 @@ def _is_written(case: Case, node: Node, number: int) -> bool:
     """A number that the author also wrote elsewhere in the node's cell is more likely to be meant."""
     others = (site for site, runs in case.graph.runs.items() if runs and runs[0].scope.source is node.scope.source)
     return number > 1 and any(getattr(site, "value", None) == number for site in others if site is not node.site)
-
-
-def _is_round(number: int) -> bool:
-    return number % 8 == 0 or number % 10 == 0
 
 
 def _is_only_use(case: Case, node: Node) -> bool:
