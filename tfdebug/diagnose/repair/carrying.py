@@ -30,8 +30,8 @@ def patch(recorded: Fact, before: Fact, after: Fact) -> Fact:
             if item != before.config.get(key):
                 config[key] = patch(config.get(key), before.config.get(key), item)
         return replace(recorded, config=config)
-    if extra := _items_only_seen(recorded, before, after):
-        return [*recorded[:extra], *patch(recorded[extra:], before, after)]
+    if _has_gained_an_input(recorded, before, after):
+        return [recorded[0], *patch(recorded[1:], before, after)]
     if isinstance(recorded, Repeated | list) and _examples(recorded, before, after):
         old, new = (fact.item if isinstance(fact, Repeated) else fact[0] for fact in (before, after))
         is_longer = isinstance(after, Repeated) and after.length != getattr(before, "length", after.length)
@@ -54,12 +54,11 @@ def has_the_same_types(first: Fact, second: Fact) -> bool:
     return isinstance(first, float) == isinstance(second, float)
 
 
-def _items_only_seen(recorded: Fact, before: Fact, after: Fact) -> int:
+def _has_gained_an_input(recorded: Fact, before: Fact, after: Fact) -> bool:
     """A model that was built by its first data has an input before the layers that were written."""
     if not all(isinstance(fact, list) and fact for fact in (recorded, before, after)):
-        return 0
-    has_gained_an_input = isinstance(recorded[0], Tensor) and isinstance(before[0], Layer)
-    return int(has_gained_an_input and len(recorded) == len(before) + 1)
+        return False
+    return isinstance(recorded[0], Tensor) and isinstance(before[0], Layer) and len(recorded) == len(before) + 1
 
 
 def _examples(recorded: Fact, before: Fact, after: Fact) -> bool:

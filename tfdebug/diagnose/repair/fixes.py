@@ -33,7 +33,7 @@ def to_fix(case: Case, repair: Repair, names: Names, runs: Sequence[Run], also: 
                 by_source.setdefault(change.node.scope.source, {})[change.node.site] = change.text
     fix = Fix(title_of(case, repair), repair.checked, at=trace.location(repair.edits[0].node))
     for source, parts in by_source.items():
-        new = _with_imports(source, parts, names)
+        new = _edited_lines(source, parts, names)
         changes = _changed_lines(source.lines, new)
         for _, first_old, last_old, first_new, last_new in changes:
             fix.diff += [f"- {line}" for line in source.lines[first_old:last_old]]
@@ -97,7 +97,7 @@ def _tidied(source: Source, parts: dict[ast.AST, str]) -> dict[ast.AST, str]:
 
 
 def _with_idle_brackets(source: Source, site: ast.AST, text: str) -> ast.AST:
-    """`(a - b).abs()` is to become `(a - b).T.abs()`, so the brackets that were around the old text go with it."""
+    """New text such as `(a - b).T` brings its own brackets, so those around the old text go with it."""
     (first, left), (last, right) = start(site), end(site)
     before, after = source.lines[first - 1].encode()[:left], source.lines[last - 1].encode()[right:]
     is_grouped = re.search(rb"(?<![\w)\]])\($", before) and after.startswith(b")")
@@ -109,7 +109,8 @@ def _with_idle_brackets(source: Source, site: ast.AST, text: str) -> ast.AST:
     return wider
 
 
-def _with_imports(source: Source, parts: dict[ast.AST, str], names: Names) -> list[str]:
+def _edited_lines(source: Source, parts: dict[ast.AST, str], names: Names) -> list[str]:
+    """With the imports that the new text needs."""
     lines = [line for line in spliced(source.lines, _tidied(source, parts)).split("\n") if line.strip() != _GONE]
     first = min((source.top_statement(site) for site in parts), key=lambda statement: statement.lineno)
     row = min([first.lineno, *(decorator.lineno for decorator in getattr(first, "decorator_list", ()))]) - 1

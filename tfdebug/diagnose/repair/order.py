@@ -83,14 +83,14 @@ def repeated_unseen(case: Case, runs: Sequence[Run]) -> Disorder | None:
             if shifts and counts[read.scope.source] > 1:
                 return _has_run_again(case, read, read.scope.source, counts[read.scope.source], {})
     for given in arguments(case.node):
-        cell, count = _last_to_build_on(given.name, runs)
+        cell, count = _most_frequent_adder(given.name, runs)
         fills_it_again = any(size == length(given.fact) == count * (wanted or 0) for _, size, wanted in case.misfits)
         if cell and count > 1 and (fills_it_again or isinstance(given.fact, Layer)):
             return _has_run_again(case, given, cell, count, {})
     return None
 
 
-def _last_to_build_on(name: str, runs: Sequence[Run]) -> tuple[Source | None, int]:
+def _most_frequent_adder(name: str, runs: Sequence[Run]) -> tuple[Source | None, int]:
     """The cell that has most often added to a variable since it was assigned, and how often."""
     counts: Counter[Source] = Counter()
     for run in reversed(runs):
@@ -110,14 +110,15 @@ def not_run_again(case: Case, runs: Sequence[Run]) -> Iterator[Disorder]:
         if latest.get(cell.source) is cell and (newer := _newer_value(case, read)):
             stale.setdefault(cell.source, {})[read] = newer
     changed = {read: new for reads in stale.values() for read, new in reads.items() if new.fact != read.inputs[0].fact}
-    for source in list(dict.fromkeys(read.scope.root.source for read in changed))[:MOST_STALE_CELLS]:
+    cells = list(stale)  # all run again, since a model that was fitted on an earlier split raises nothing
+    for number, source in enumerate(list(dict.fromkeys(read.scope.root.source for read in changed))[:MOST_STALE_CELLS]):
         own = {read: new for read, new in changed.items() if read.scope.root.source is source}
         read, newer = next(iter(own.items()))
         changer = cell_name(case, newer.scope.root.source)
         sentence = f"`{read.name}` was changed in {changer} after {cell_name(case, source)} had used it."
-        for rebinds in (_with_every_read(case, changed), own):
-            # All run again, since a model that was fitted on an earlier split raises nothing.
-            yield Disorder(sentence, list(stale), read, Edit("run again", sentence, rebinds=rebinds))
+        if number == 0:
+            yield Disorder(sentence, cells, read, Edit("run again", sentence, rebinds=_with_every_read(case, changed)))
+        yield Disorder(sentence, cells, read, Edit("run again", sentence, rebinds=own))
 
 
 def _with_every_read(case: Case, newer: dict[Node, Node]) -> dict[Node, Node]:

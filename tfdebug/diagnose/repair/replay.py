@@ -249,9 +249,9 @@ class _Replay:
         was = arguments_of(node, [source.fact for source in node.inputs])
         if isinstance(result, Layer) and result.config.get("verdict") is UNCHECKED:
             raise _Rejected
-        if result is UNSEEN and (node in self._code or _unknown_sizes(now) > _unknown_sizes(was) or now == was):
-            raise _Rejected
         self._outcome.passes_blindly = _unknown_sizes(now) > _unknown_sizes(was)
+        if result is UNSEEN and (node in self._code or self._outcome.passes_blindly or now == was):
+            raise _Rejected
         if self._gains_an_axis_each_turn():
             raise _Rejected
         if result is UNCHECKED or result is UNSEEN or self._outcome.passes_blindly:

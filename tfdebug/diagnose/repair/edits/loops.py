@@ -43,7 +43,7 @@ def _lengths(case: Case, counter: Node, stop: Node) -> Iterator[tuple[str, str]]
 
 def keep_the_whole(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     """After `for xb, y in loader`, `y` is the last batch, and no longer all the targets."""
-    if not isinstance(node.site, ast.Name) or node.link is not Link.SAME or not (loop := _ended_loop_of(node)):
+    if not (loop := _ended_loop_of(node)):
         return
     reads = [read for read in case.trace.nodes[node.inputs[0].id :] if _ended_loop_of(read) is loop]
     wholes = {read: whole for read in reads if (whole := _before_the_loop(read, loop))}

@@ -106,8 +106,9 @@ def other_size(case: Case, node: Node, names: Names) -> Iterator[Edit]:
         if solution in solved or solution == node.fact or not keeps_its_sign or (solution < 0 and not is_a_bound):
             continue
         solved.add(solution)
+        of_the_size = _traits(case, node, taker, solution)
         for code, way in spellings_of(case, node, solution):
-            traits = _traits(case, node, taker, solution) | {f"size {way}": 1.0, f"size is {link}": 1.0}
+            traits = of_the_size | {f"size {way}": 1.0, f"size is {link}": 1.0}
             traits["size literal in a setting"] = float(way == "literal") * traits["size is a setting"]
             traits["size literal and direct"] = float(way == "literal" and link == "direct")
             traits["size scaled and indirect"] = float(way == "scaled" and link == "indirect")

@@ -78,9 +78,14 @@ def _are_data(first: Node, second: Node) -> bool:
     return len(plain) < 2 and are_lists
 
 
+def _call_given(case: Case, sizes: Node) -> Node | None:
+    """Sizes are written as a call's own arguments, or in a shape that it is given."""
+    return sizes if sizes.call else taker_of(case.graph.parent, sizes)
+
+
 def _are_sizes_of_it(case: Case, sizes: Node, *items: Node) -> bool:
     """And not the bounds of a draw, say."""
-    call = sizes if sizes.call else taker_of(case.graph.parent, sizes)
+    call = _call_given(case, sizes)
     return call is not None and all(item.fact in call.fact.shape for item in items)
 
 
@@ -114,7 +119,7 @@ def _gives_the_usual_order(first: Node, second: Node) -> float:
 
 
 def _direction(case: Case, sizes: Node) -> float:
-    call = sizes if sizes.call else taker_of(case.graph.parent, sizes)
+    call = _call_given(case, sizes)
     if not call or not call.call:
         return 1.0
     framework = next((image.fact.framework for image in tensor_arguments(call)), None)
@@ -135,7 +140,7 @@ def _traits_of_a_new_tensor(case: Case, sizes: Node) -> dict[str, float]:
 
 
 def _makes_a_tensor(case: Case, sizes: Node) -> bool:
-    call = sizes if sizes.call else taker_of(case.graph.parent, sizes)
+    call = _call_given(case, sizes)
     return call is not None and bool(call.op) and isinstance(call.fact, Tensor) and not tensor_arguments(call)
 
 
