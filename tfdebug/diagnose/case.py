@@ -12,6 +12,7 @@ from functools import cached_property
 from tfdebug.core.errors import ShapeError
 from tfdebug.core.facts import UNSEEN, Layer, Tensor
 from tfdebug.core.report import Finding, Kind, Operand, Shape
+from tfdebug.core.sources import Source
 from tfdebug.core.violations import OutOfRange
 from tfdebug.diagnose.lints.suspicion import Remedy, Suspicion
 from tfdebug.diagnose.walks import MOST_PIECES, arguments, tensor_arguments
@@ -55,14 +56,27 @@ class Graph:
         """Each time that an expression was evaluated."""
 
     @cached_property
+    def written(self) -> list[Node]:
+        """One node for each expression of the user's: its first run."""
+        return [runs[0] for runs in self.runs.values() if runs]
+
+    @cached_property
+    def calls(self) -> list[Node]:
+        return [node for node in self.written if node.call]
+
+    @cached_property
+    def sources(self) -> list[Source]:
+        return list(dict.fromkeys(node.scope.source for node in self.written))
+
+    @cached_property
     def lookups(self) -> dict[str, list[Node]]:
         """Reads of the numbers, tensors and layers that the code keeps in objects or dicts, by their text."""
         found = defaultdict(list)
-        for site, runs in self.runs.items():
-            match site:
+        for node in self.written:
+            match node.site:
                 case ast.Attribute(ast.Name()) | ast.Subscript(ast.Name(), ast.Constant(str())):
-                    if runs and isinstance(runs[0].fact, Size | Tensor | Layer) and runs[0].operands and not runs[0].op:
-                        found[runs[0].scope.source.segment(site)].append(runs[0])
+                    if isinstance(node.fact, Size | Tensor | Layer) and node.operands and not node.op:
+                        found[node.scope.source.segment(node.site)].append(node)
         return dict(found)
 
     @cached_property

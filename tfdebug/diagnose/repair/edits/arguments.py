@@ -102,7 +102,7 @@ def _axis_traits(case: Case, call: Node, axis: int, count: int) -> dict[str, flo
     """People average over samples, and pick or normalise along the last axis. Like calls use like axes."""
     source = [maker(operand) for operand in tensor_arguments(call)[:1]]
     is_alike = False
-    for other, *_ in filter(None, case.graph.runs.values()):
+    for other in case.graph.written:
         is_sibling = other.family is call.family and other.site is not call.site and other.call
         if is_sibling and source and source == [maker(operand) for operand in tensor_arguments(other)[:1]]:
             axes = [arg.fact for name, arg in named_arguments(other).items() if name in alternatives.AXIS_PARAMETERS]
@@ -233,7 +233,7 @@ def another_option(case: Case, node: Node, names: Names) -> Iterator[Edit]:
 
 def _as_its_siblings_have_it(case: Case, call: Node, option: str) -> list[str]:
     """The values that other calls of the same function or class give an option."""
-    others = (runs[0] for site, runs in case.graph.runs.items() if runs and site is not call.site and runs[0].call)
+    others = (other for other in case.graph.calls if other.site is not call.site)
     given = [named_arguments(other).get(option) for other in others if other.operands[0].name == call.operands[0].name]
     return [text_of(value) for value in given if value and isinstance(value.site, ast.Constant)]
 
@@ -340,7 +340,7 @@ def _method(owner: Node, name: str) -> Fact:
 
 def _was_fitted(case: Case, method: Node) -> bool:
     owner = text_of(method).rpartition(".")[0]
-    earlier = (runs[0] for runs in case.graph.runs.values() if runs and runs[0].id < method.id and runs[0].call)
+    earlier = (call for call in case.graph.calls if call.id < method.id)
     fits = [call for call in earlier if call.family is Family.SAMPLES and text_of(call).startswith(f"{owner}.fit")]
     return bool(fits) or any(step.family is Family.SAMPLES for step in ancestors(method))
 

@@ -56,10 +56,10 @@ def _pools_after_its_like(case: Case, layer: Node, following: list[Node]) -> Ite
     """The blocks of a net are as a rule alike. So where one ends with pooling, another may have been meant to."""
     if any(family_of_layer(item.fact) is Family.POOL for item in following):
         return
-    for runs in case.graph.runs.values():
-        pool = runs[0] if runs and runs[0].call and family_of_layer(runs[0].fact) is Family.POOL else None
-        items = case.graph.parent[pool].operands if pool and pool in case.graph.parent else ()
-        for before, after in itertools.pairwise(items):
+    for pool in case.graph.calls:
+        if family_of_layer(pool.fact) is not Family.POOL or pool not in case.graph.parent:
+            continue
+        for before, after in itertools.pairwise(case.graph.parent[pool].operands):
             if after is pool and getattr(before.fact, "kind", None) == layer.fact.kind:
                 yield text_of(after)
 

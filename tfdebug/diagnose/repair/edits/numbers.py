@@ -204,7 +204,7 @@ def _is_a_factor(node: Node) -> bool:
 
 def _is_written(case: Case, node: Node, number: int) -> bool:
     """A number that the author also wrote elsewhere in the node's cell is more likely to be meant."""
-    others = (site for site, runs in case.graph.runs.items() if runs and runs[0].scope.source is node.scope.source)
+    others = (other.site for other in case.graph.written if other.scope.source is node.scope.source)
     return number > 1 and any(getattr(site, "value", None) == number for site in others if site is not node.site)
 
 

@@ -84,8 +84,8 @@ def _helper_calls(graph: Graph) -> list[Step]:
     """Those that gave each sample another shape."""
     if graph not in _HELPER_CALLS:
         _HELPER_CALLS[graph] = []
-        for call, *_ in filter(None, graph.runs.values()):
-            is_own = call.call and call.inner and not call.inner.library and isinstance(call.operands[0].site, ast.Name)
+        for call in graph.calls:
+            is_own = call.inner and not call.inner.library and isinstance(call.operands[0].site, ast.Name)
             sources = tensor_arguments(call) if is_own and call.ran and isinstance(call.fact, Tensor) else []
             if len(sources) != 1 or None in call.fact.shape:
                 continue
@@ -140,7 +140,7 @@ def _as_many_rows(node: Node, step: Node, source: Node) -> str | None:
 def _steps(graph: Graph) -> list[Step]:
     if graph not in _STEPS:
         _STEPS[graph] = []
-        for step, *_ in filter(None, graph.runs.values()):
+        for step in graph.written:
             sources = tensor_arguments(step) if step.op and isinstance(step.fact, Tensor) else []
             is_one_step = len(sources) == 1 or (
                 bool(sources) and (step.family is Family.INDEX or step.op in APPLIED_AGAIN)

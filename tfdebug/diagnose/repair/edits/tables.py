@@ -69,9 +69,11 @@ def select_columns(case: Case, node: Node, names: Names) -> Iterator[Edit]:
 
 def without_the_target(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     """The column that is taken out as the target was left among the features. A wider model would only read it off."""
-    for site, runs in case.graph.runs.items() if _is_a_whole_table(case, node) else ():
-        column = runs[0] if runs and isinstance(site, ast.Subscript) and len(runs[0].operands) == 2 else None
-        if not column or not is_value(column) or text_of(column.operands[0]) != text_of(node):
+    if not _is_a_whole_table(case, node):
+        return
+    for column in case.graph.written:
+        is_read = isinstance(column.site, ast.Subscript) and len(column.operands) == 2 and is_value(column)
+        if not is_read or text_of(column.operands[0]) != text_of(node):
             continue
         key, target = column.operands[1], assigned_name(outermost(case.graph.parent, column)) or ""
         is_the_target = isinstance(key.fact, str) and not TARGETS.isdisjoint(words(target))

@@ -106,7 +106,7 @@ def layer_never_called(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     made = maker(node)
     if assigned_name(made) != text_of(node) or not _is_read_twice(node):
         return
-    for other, *_ in filter(None, case.graph.runs.values()):
+    for other in case.graph.written:
         name = assigned_name(other) if other.scope is made.scope and isinstance(other.fact, Layer) else None
         if name and name.startswith(f"{text_of(node.operands[0])}.") and not _reads(node, name):
             traits = {"never used": 1.0, "same kind": float(_same_kind(node.fact, other.fact))}

@@ -57,8 +57,7 @@ def _is_written_into(node: Node) -> bool:
 def _of_the_variables(case: Case, edit: Edit) -> Features:
     """The author had a use for each variable that they made."""
     if case.graph not in _READS:
-        sources = dict.fromkeys(runs[0].scope.source for runs in case.graph.runs.values() if runs)
-        names = [site for source in sources for site in source.parents if isinstance(site, ast.Name)]
+        names = [site for source in case.graph.sources for site in source.parents if isinstance(site, ast.Name)]
         _READS[case.graph] = Counter(name.id for name in names if isinstance(name.ctx, ast.Load))
     reads, scope = _READS[case.graph], edit.node.scope
     old = Counter(name for change in edit.changes for name in _VARIABLE.findall(text_of(change.node)))

@@ -33,8 +33,7 @@ _SHAPES: WeakKeyDictionary[Graph, dict[object, list[Node]]] = WeakKeyDictionary(
 def of_the_phrases(case: Case, edit: Edit) -> Features:
     """What was done to the training data, say, is as a rule done to the test data too."""
     if case.graph not in _PHRASES:
-        sources = dict.fromkeys(runs[0].scope.source for runs in case.graph.runs.values() if runs)
-        lines = [line for source in sources for line in source.lines][:MOST_LINES_READ]
+        lines = [line for source in case.graph.sources for line in source.lines][:MOST_LINES_READ]
         _PHRASES[case.graph] = _phrases(lines)
     known, source = _PHRASES[case.graph], edit.node.scope.source
     statement = source.statement(edit.node.site)
@@ -79,7 +78,7 @@ def of_the_neighbours(case: Case, edit: Edit) -> Features:
 
 def _is_computed_elsewhere(case: Case, statement: ast.stmt, edited: ast.Module) -> bool:
     if case.graph not in _ASSIGNED:
-        values = [runs[0] for runs in case.graph.runs.values() if runs and assigned_name(runs[0])]
+        values = [node for node in case.graph.written if assigned_name(node)]
         _ASSIGNED[case.graph] = {ast.dump(value.site) for value in values if tensor_arguments(value)}
     match statement, edited.body:
         case ast.Assign(_, old), [ast.Assign(_, new)]:
