@@ -14,6 +14,7 @@ from tfdebug.core.facts import UNSEEN, Layer, Tensor
 from tfdebug.core.report import Finding, Kind, Operand, Shape
 from tfdebug.core.sources import Source
 from tfdebug.core.violations import OutOfRange
+from tfdebug.diagnose.counters import Sweep, range_of, sweeps_of
 from tfdebug.diagnose.lints.suspicion import Remedy, Suspicion
 from tfdebug.diagnose.walks import MOST_PIECES, arguments, tensor_arguments
 from tfdebug.infer.axes import Axes
@@ -78,6 +79,10 @@ class Graph:
                     if isinstance(node.fact, Size | Tensor | Layer) and node.operands and not node.op:
                         found[node.scope.source.segment(node.site)].append(node)
         return dict(found)
+
+    @cached_property
+    def sweeps(self) -> list[Sweep]:
+        return [sweep for node in self.written for sweep in sweeps_of(self.runs, node)]
 
     @cached_property
     def axes(self) -> Axes:
@@ -164,16 +169,18 @@ class Case:
 
         An edit must hold for the last turn, and not only for the one that failed.
         """
-        found = {}
-        for node in self.distance if self.out_of_range and self.out_of_range.high > 0 else ():
-            is_read = isinstance(node.site, ast.Name) and isinstance(node.site.ctx, ast.Load)
-            loop = _loop_that_counts(node) if is_read and isinstance(node.fact, int) else None
-            runs = [run for run in self.graph.runs.get(loop.iter, ()) if run.scope is node.scope] if loop else []
-            if runs and isinstance(runs[-1].fact, range) and runs[-1].fact.step > 0 and self._is_the_last_read(node):
-                found[node] = runs[-1]
+        if not self.out_of_range or self.out_of_range.high <= 0:
+            return {}
+        reads = [node for node in self.distance if self._is_the_last_read(node)]
+        found = {read: counted for read in reads if (counted := range_of(self.graph.runs, read))}
+        for read in self.trace.nodes[self.node.id :]:
+            if found and (counted := range_of(self.graph.runs, read)) and counted in found.values():
+                found[read] = counted
         return found
 
     def _is_the_last_read(self, node: Node) -> bool:
+        if not isinstance(node.site, ast.Name):
+            return False
         return not any(node.id < run.id <= self.node.id for run in self.graph.runs.get(node.site, ()))
 
     def expression(self, operand: Operand) -> Node | None:
@@ -256,18 +263,6 @@ class Case:
                     rivals = (other[position] for other in others if len(other) == len(sizes))
                     found.append((operand, size, next((rival for rival in rivals if rival != size), None)))
         return found
-
-
-def _loop_that_counts(read: Node) -> ast.For | None:
-    """Unless a condition or a `break` may keep its last turn from getting there."""
-    inner = read.site
-    for outer in read.scope.source.ancestors(read.site):
-        if isinstance(outer, ast.If) and inner is not outer.test:
-            return None
-        if isinstance(outer, ast.For) and getattr(outer.target, "id", None) == read.name:
-            return None if any(isinstance(site, ast.Break | ast.Continue) for site in ast.walk(outer)) else outer
-        inner = outer
-    return None
 
 
 def _offending(operand: Operand) -> list[int | None]:

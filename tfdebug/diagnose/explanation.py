@@ -36,7 +36,7 @@ def explain(case: Case, runs: Sequence[Run]) -> None:
         return
     finding.story = story(case)
     twice = order.run_twice(case)
-    for disorder in filter(None, [twice, *order.not_run_again(case, runs)]):
+    for disorder in filter(None, [twice, order.left_by_old_code(case, runs), *order.not_run_again(case, runs)]):
         outcome = Replayer(case, names).replay([disorder.undo])
         if outcome and not outcome.passes_blindly:
             _blame_the_order(case, disorder, runs, checked=outcome.certain and not outcome.later)
@@ -54,6 +54,8 @@ def explain(case: Case, runs: Sequence[Run]) -> None:
     also = [*(twice.cells if twice else []), *_cell_of_a_half_trained_model(case)]
     also += cell_of_the_first_fit(finding, case.node) + cells_of_ruined_models(case)
     finding.fixes = [to_fix(case, repair, names, runs, also) for repair in offered]
+    if case.changed_operand and not case.out_of_range:  # to change the op would break the run that worked
+        finding.advice = [f"Find what made `{case.changed_operand[0].name}` differ this time.", *finding.advice]
     if guesses:
         ways = " ".join(title_of(case, guess) for guess in guesses)
         lead = "Each of these makes" if len(guesses) > 1 else "This makes"
@@ -95,7 +97,7 @@ def _blame_the_order(case: Case, disorder: order.Disorder, runs: Sequence[Run], 
     finding = case.finding
     finding.story.insert(0, disorder.sentence)
     finding.advice = ["Run the cells once each, from the top."]
-    rerun = cells_to_rerun(runs, disorder.cells, case.trace.sources.current)
+    rerun = cells_to_rerun(runs, [*disorder.cells, *_cell_of_a_half_trained_model(case)], case.trace.sources.current)
     at = case.trace.location(disorder.read)
     finding.fixes = [Fix("Change no code: the cause is the order in which the cells ran.", checked, at=at, rerun=rerun)]
     is_there = not disorder.read.scope.source.is_gone(disorder.read.site)

@@ -20,7 +20,7 @@ from tfdebug.diagnose.walks import (
     tensor_arguments,
 )
 from tfdebug.infer.axes import contradict
-from tfdebug.infer.graph import Link, Node, maker
+from tfdebug.infer.graph import Link, Node, loop_that_binds, maker
 from tfdebug.infer.sizes import Size, axis_parents, sizes_in
 from tfdebug.libraries.families import Family
 
@@ -46,7 +46,7 @@ def story(case: Case) -> list[str]:
         told.append("The indices count positions, so the sequence is longer than the table has rows.")
     if (odd := case.changed_operand) is not None:
         told.append(f"This line ran before, when `{odd[0].name}` was {format_shape(odd[1])}.")
-    return [*_meaning(case), *told]
+    return [*_meaning(case), *_recounts(case), *told]
 
 
 def counts_positions(case: Case) -> bool:
@@ -92,6 +92,8 @@ def _maker(case: Case, operand: Operand, node: Node) -> tuple[Node, str] | None:
     name, kind = f"`{operand.name}`", case.finding.kind
     if operand.shape is None:
         return maker(node), f"{name} becomes `None`"
+    if operand.role == "expected" and operand.node is None and operand.name.isidentifier():  # no name of the user's
+        return None
     if not isinstance(node.fact, Tensor):  # it is part of a model or of a list
         sizes = [size for size in operand.shape if isinstance(size, Size) and size.node]
         builder = _builder(case, sizes[-1], operand.shape) if sizes and operand.role != "weight" else None
@@ -150,12 +152,16 @@ def _sizes(case: Case) -> Iterator[str]:
     for clash in _chosen(case):
         chain = changes(clash.size)
         first, last = chain[0].node, chain[-1].node
-        if not first or not last or not (is_seen(first) or is_seen(last)) or is_only_read(last):
+        batch = _last_batch(chain[-1])
+        if not first or not last or not (is_seen(first) or is_seen(last)) or (is_only_read(last) and not batch):
             continue
         subject = f"The {clash.size} in `{clash.operand.name}`"
         if clash.operand.name in ("required", "expected"):
             subject = f"The required {clash.size}"
-        if (combined := _combination(chain[-1])) and is_seen(last):
+        if batch:
+            loop, full = case.trace.location(batch), chain[-1].parents[0]
+            yield f"{subject} is the size of the last batch of the loop on {loop}. A full one has {full}."
+        elif (combined := _combination(chain[-1])) and is_seen(last):
             yield f"{subject} is {combined}, from {_quote(case, last)}."
         elif len(chain) == 1:
             route = _builder(case, clash.size, clash.operand.shape)
@@ -170,6 +176,27 @@ def _sizes(case: Case) -> Iterator[str]:
             start = f"that same {chain[0]}" if any(chain[0] is birth for birth in births) else start
             yield f"{subject} began as {start}: {' → '.join([str(chain[0]), *path])}{end}."
         births.append(chain[0])
+
+
+def _last_batch(size: Size) -> Node | None:
+    """The loop's variable, where a size is that of its short last batch."""
+    node = size.node
+    if not node or node.op or len(size.parents) != 1 or size >= size.parents[0]:
+        return None
+    return next((value for value in (node, *node.inputs[:1]) if loop_that_binds(value)), None)
+
+
+def _recounts(case: Case) -> Iterator[str]:
+    """A reshape with a -1 raises nothing when its rows are not the samples."""
+    for clash in case.clashes:
+        step = clash.size.node
+        sources = tensor_arguments(step) if step and step.family is Family.RESHAPE and is_seen(step) else []
+        if not step or not sources or getattr(step.fact, "rank", 0) != 2 or sources[0].fact.rank < 3:
+            continue
+        (samples, *sample), (rows, width) = sources[0].fact.shape, step.fact.shape
+        if rows is clash.size and samples == clash.wanted and None not in sample and width not in sample:
+            values, where = math.prod(sample), case.trace.location(step)
+            yield f"On {where}, `{callee_name(step)}` makes rows of {width} values, but each sample has {values}."
 
 
 def _combination(size: Size) -> str | None:

@@ -9,7 +9,7 @@ from tfdebug.core.facts import UNSEEN, Fact, Layer, Tensor
 from tfdebug.infer.graph import Link, Node, maker
 from tfdebug.infer.sizes import Size, axis_parents
 from tfdebug.infer.symbols import Method
-from tfdebug.libraries.families import Family, family_of
+from tfdebug.libraries.families import Family, Formula, family_of
 
 MOST_ANCESTORS = 400
 MOST_PIECES = 64
@@ -99,6 +99,8 @@ def last_to_change(node: Node, of: Callable[[Tensor], object]) -> Node:
         node = maker(node)
         if not isinstance(node.fact, Tensor) or (node.op and isinstance(node.operands[0].fact, Layer)):
             return node
+        if Formula.PREDICT.names(node.op):
+            return node
         sources = tensor_arguments(node) or _wholes(node)
         kept = [source for source in sources if not node.operands or of(source.fact) == of(node.fact)]
         if not kept:
@@ -123,7 +125,12 @@ def _wholes(node: Node) -> list[Node]:
         return []
     if node.operands and node.operands[0].fact is UNSEEN and node.operands[0].call:  # part of an unknown call's result
         return []
-    tensors = [source for source in ancestors(node)[1:] if isinstance(source.fact, Tensor) and is_seen(source)]
+    behind = ancestors(node)[1:]
+    tensors = [source for source in behind if isinstance(source.fact, Tensor) and is_seen(source)]
+    if isinstance(node.site, ast.arg) and not any(isinstance(source.fact, Layer) for source in behind):
+        tensors = [
+            source for source in tensors if batch.rank > 1 or source.fact.shape == batch.shape
+        ]  # any vector would do
     return [n for n in tensors if n.fact.shape[1:] == batch.shape[1:] and n.fact.dtype in (batch.dtype, None)]
 
 

@@ -13,8 +13,8 @@ from tfdebug.core.facts import ACCEPTED, UNSEEN, Fact, Layer, Opaque, Tensor
 from tfdebug.core.sources import Definition, contains
 from tfdebug.infer import python_semantics as python
 from tfdebug.infer import semantics
-from tfdebug.infer.graph import Compute, Link, Node, Scope, Trace, maker
-from tfdebug.infer.merging import agrees, is_compatible, match_sizes, merge, place
+from tfdebug.infer.graph import Compute, Link, Node, Scope, Trace, loop_that_binds, maker
+from tfdebug.infer.merging import agrees, is_a_shorter_batch, is_compatible, match_sizes, merge, place
 from tfdebug.infer.objects import Objects
 from tfdebug.infer.sizes import Size, identity, parts, tensors_in
 from tfdebug.infer.symbols import Method, Symbol
@@ -288,7 +288,7 @@ class Evaluator:
     def read(self, scope: Scope, site: ast.AST, stored: Node | None, seen: Fact, context: Sequence[Node] = ()) -> Node:
         if stored and seen is not MISSING and stored.fact is UNSEEN and not self.tapped:
             self.confirm(stored, seen, certain=True)
-        if stored and (seen is MISSING or agrees(stored.fact, seen)):
+        if stored and (seen is MISSING or agrees(stored.fact, seen) or _is_its_last_batch(stored, seen)):
             return self.add(scope, site, Link.SAME, [stored], same, seen)
         if stored and isinstance(seen, Tensor):
             context = [stored, *context]  # as after a turn that was not followed
@@ -316,7 +316,9 @@ class Evaluator:
         made = maker(source)
         is_packed = isinstance(made.site, ast.Tuple | ast.arg) and made.link is not Link.OUTSIDE and not made.op
         if is_packed and isinstance(made.fact, tuple) and position < len(made.inputs) == len(made.fact):
-            return self.read(scope, site, made.inputs[position], seen)
+            part = made.inputs[position]
+            if type(part.fact) is type(made.fact[position]):  # and not what a tuple of one was taken from
+                return self.read(scope, site, part, seen)
         inputs = [source]
         if type(source.fact) is Opaque:
             # Only a layer's identity is safe here: a batch may reuse the `id` of a tensor from the last turn.
@@ -401,6 +403,11 @@ def _credit_a_written_list(node: Node) -> None:
     is_listed = isinstance(written.site, ast.List | ast.Tuple) and written is not node.operands[1]
     if is_listed and isinstance(size, Size) and size.node is node and python.is_known(written.fact):
         size.node = written
+
+
+def _is_its_last_batch(stored: Node, seen: Fact) -> bool:
+    """A loop's variable was predicted for a full batch, and is left with a shorter one."""
+    return is_a_shorter_batch(stored.fact, seen) and loop_that_binds(stored) is not None
 
 
 def _learns_from(predicted: Fact, seen: Fact) -> bool:

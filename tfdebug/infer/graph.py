@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from tfdebug.core.facts import UNSEEN, Fact
 from tfdebug.core.report import Finding, Location
-from tfdebug.core.sources import Definition, Position, Source, Sources
+from tfdebug.core.sources import Definition, Position, Source, Sources, contains
 from tfdebug.libraries.families import Family, family_of
 
 if TYPE_CHECKING:
@@ -192,6 +192,14 @@ def maker(node: Node) -> Node:
     while node.link is Link.SAME:
         node = node.inputs[0]
     return node
+
+
+def loop_that_binds(value: Node) -> ast.For | None:
+    """The loop whose own variable a value is."""
+    if not isinstance(value.site, ast.expr):
+        return None
+    loop = value.scope.source.statement(value.site)
+    return loop if isinstance(loop, ast.For) and contains(loop.target, value.site) else None
 
 
 class Watcher(Protocol):

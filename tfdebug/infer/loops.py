@@ -12,8 +12,9 @@ from tfdebug.core.bindings import assigned, grown, needed, walk_scope
 from tfdebug.core.facts import UNSEEN, Fact, Layer, Opaque, Tensor
 from tfdebug.core.sources import start
 from tfdebug.infer import python_semantics as python
+from tfdebug.infer.evaluator import same
 from tfdebug.infer.graph import Link, Node, Scope
-from tfdebug.infer.merging import agrees, is_compatible
+from tfdebug.infer.merging import agrees, is_a_shorter_batch, is_compatible
 from tfdebug.infer.symbols import Repeated, Stream
 from tfdebug.libraries.peeking import MISSING
 
@@ -71,6 +72,8 @@ def seen_item(interpreter: Interpreter, scope: Scope, target: ast.expr, iterable
         predicted = turn_item(interpreter, scope, target, iterable, at)
         if agrees(predicted.fact, seen):
             return interpreter.read(scope, target, predicted, seen)
+        if is_a_shorter_batch(predicted.fact, seen):
+            return interpreter.add(scope, target, Link.PART, [predicted], same, seen)
     return interpreter.item(scope, target, iterable, at, seen)
 
 
@@ -244,4 +247,7 @@ def enter_comprehension(interpreter: Interpreter, scope: Scope, headers: Sequenc
         turns = range(_unrolled_turns(iterable.fact, header.target) or 1)
         position = next((at for at in turns if _could_be(header.target, python.item(iterable.fact, at), real)), 0)
         with interpreter.variables.unsettled(scope, assigned(header.target)):
-            interpreter.bind(scope, header.target, turn_item(interpreter, scope, header.target, iterable, position))
+            item = turn_item(interpreter, scope, header.target, iterable, position)
+            if isinstance(header.target, ast.Name) and isinstance(iterable.fact, range):
+                interpreter.confirm(item, real[header.target.id], certain=True)
+            interpreter.bind(scope, header.target, item)

@@ -110,6 +110,19 @@ def _may_be(predicted: Fact, observed: Fact) -> bool:
     return predicted is UNSEEN or agrees(predicted, observed)
 
 
+def is_a_shorter_batch(predicted: Fact, observed: Fact) -> bool:
+    """Whether it has fewer samples than were predicted, and is otherwise the same."""
+    full, seen = list(tensors_in(predicted)), list(tensors_in(observed))
+    if not full or len(full) != len(seen):
+        return False
+    for one, other in zip(full, seen, strict=True):
+        if not one.rank or not other.rank or one.shape[1:] != other.shape[1:]:
+            return False
+        if not 0 < (other.shape[0] or 0) < (one.shape[0] or 0):
+            return False
+    return True
+
+
 def is_compatible(predicted: Fact, observed: Fact) -> bool:
     """Whether an object that was found later is still as it was predicted to be."""
     if isinstance(predicted, Layer) and isinstance(observed, Layer):

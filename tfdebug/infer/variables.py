@@ -9,7 +9,7 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
-from tfdebug.core.bindings import built_on, local_names
+from tfdebug.core.bindings import built_on, local_names, loop_and_with_targets
 from tfdebug.core.sources import Definition, Position, end, start
 from tfdebug.core.sources import contains as lies_in
 from tfdebug.infer.graph import Names, Node, Scope
@@ -128,7 +128,8 @@ class Variables:
             return MISSING, False
         if not start(statement) <= real.settled[name] <= end(_outermost_loop(scope, statement)):
             return MISSING, False
-        certain = real.settled[name] in (end(statement), start(target)) and not self.doubting
+        starts = [start(whole) for whole in loop_and_with_targets(statement) if lies_in(whole, target)]
+        certain = real.settled[name] in (end(statement), *starts) and not self.doubting
         if self.home(scope, name):
             return real.variables.get(name, MISSING), certain and name not in real.unstable
         value, is_stable = self._global(scope, name)

@@ -53,6 +53,9 @@ MISSING_STEPS = {"tensorflow.data.Dataset": ("batch", 32)}
 APPLIED_AGAIN = {"fit_transform": "transform"}
 """What stands for a call when its step is repeated on other data."""
 
+FINDS_CATEGORIES = "get_dummies"
+"""It gives a column to each category that it finds, and remembers none."""
+
 DROPS_A_CATEGORY = "drop_first"
 """With this, an encoding leaves out the first category that it finds, which differs from table to table."""
 

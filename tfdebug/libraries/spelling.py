@@ -11,6 +11,7 @@ class Spelling:
     """NumPy's way, which CuPy, Dask and JAX share."""
 
     PACKAGE = "numpy"
+    USUAL_FLOAT = "float64"
 
     x: str
     """The tensor's code, in brackets if a dot could not follow it."""
@@ -105,6 +106,9 @@ class Spelling:
     def with_columns_of(self, other: str) -> str | None:
         return None
 
+    def as_wide_as(self, columns: int) -> str | None:
+        return None
+
     def one_number(self) -> str | None:
         return f"{self.x}.mean()"
 
@@ -128,6 +132,7 @@ def _closes_at_the_end(code: str) -> bool:
 
 class JaxSpelling(Spelling):
     PACKAGE = "jax.numpy"
+    USUAL_FLOAT = "float32"
 
     def row_numbers(self) -> str | None:
         count = self.reach("jax.numpy.arange")
@@ -147,6 +152,9 @@ class PandasSpelling(Spelling):
 
     def with_columns_of(self, other: str) -> str | None:
         return f"{self.x}.reindex(columns={other}.columns, fill_value=0)"
+
+    def as_wide_as(self, columns: int) -> str | None:
+        return f"{self.x}.reindex(columns=range({columns}))"
 
     def without_column(self, label: str) -> str | None:
         return f"{self.x}.drop(columns={label})"
@@ -174,6 +182,7 @@ class PandasSpelling(Spelling):
 
 class TorchSpelling(Spelling):
     PACKAGE = "torch"
+    USUAL_FLOAT = "float32"
 
     def function(self, name: str) -> str | None:
         takes_only_tensors = name in ("maximum", "minimum", "unravel_index")
@@ -231,6 +240,7 @@ class TorchSpelling(Spelling):
 
 class TensorFlowSpelling(Spelling):
     PACKAGE = "tensorflow"
+    USUAL_FLOAT = "float32"
 
     def one_number(self) -> str | None:
         return self.call("tensorflow.reduce_mean")

@@ -21,7 +21,9 @@ _TAKE_OPS_OVER = ("pandas", "scipy")
 
 
 def operand(fact: Fact, fallback: str = "input") -> Tensor:
-    """A tensor, number or nested list as a named tensor."""
+    """A tensor, number, range or nested list as a named tensor."""
+    if isinstance(fact, range):
+        return array_like(fact, fallback)
     tensor = as_tensor(fact)
     if tensor.framework in _TAKE_OPS_OVER:
         raise NoVerdict("its library takes the op over")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 
 from tfdebug.core.report import Finding, Operand
-from tfdebug.core.violations import OutOfRange
+from tfdebug.core.violations import OddSample, OutOfRange
 from tfdebug.diagnose.walks import ancestors, changes, is_seen
 from tfdebug.infer.graph import Node, maker
 from tfdebug.infer.sizes import Size, identity, tensors_in
@@ -15,6 +15,8 @@ def from_the_arguments(finding: Finding, written: Node) -> None:
     """Each offending size takes the history of an equal axis behind the calls under way, if those share one birth."""
     under_way = [written, *(node for scope in written.scope.callers() for node in scope.cache.values())]
     behind = dict.fromkeys(node for start in under_way for node in ancestors(start) if is_seen(node))
+    if finding.violated(OddSample):  # outside the dataset's own code there are batches, with an axis that no sample has
+        behind = dict.fromkeys(node for node in behind if node.scope.caller)
     axes = [size for node in behind for tensor in tensors_in(node.fact) for size in tensor.shape if _has_a_birth(size)]
 
     def equal_axis(size: int) -> int | None:

@@ -19,6 +19,7 @@ from tfdebug.diagnose.failure import (
     graph_errors,
     library_frames,
     non_arrays,
+    operand_names,
     plain,
     pythons_own,
     refits,
@@ -76,6 +77,7 @@ def examine(error: BaseException, interpreter: Interpreter, recorder: Recorder |
     if not failure.finding and reached and reached[-1][0] is innermost and (library or not _raises(innermost, error)):
         _explain_without_an_op(interpreter, error, failure, *reached[-1])
     if failure.node and failure.finding:
+        operand_names.use_the_users(failure.finding, failure.node)
         remarks.add_to(failure.finding, failure.node)
         refits.recall_the_first_fit(failure.finding, failure.node)
     return failure

@@ -12,6 +12,7 @@ MOST_FIXES = 3
 SURE_ENOUGH = 0.5
 """Below this chance that the first fix does what the author meant, the card gives advice in its place."""
 WORTH_A_MENTION = 0.12
+WORTH_A_GUESS = 0.2
 CLOSE = 0.75
 
 
@@ -37,7 +38,8 @@ def choose(repairs: Sequence[Repair]) -> Choice:
     right = asked_for if ranked and ranked[0] in asked_for else ranked[:1]
     if likely and sum(chances[effect] for effect in right) >= SURE_ENOUGH:
         return Choice([likely[0], *filter(_hides_nothing, likely[1:])], [])
-    return Choice([], [repair for repair in likely if repair.checked and _hides_nothing(repair)])
+    guesses = [repair for repair in likely if chances[repair.effect] >= WORTH_A_GUESS]
+    return Choice([], [repair for repair in guesses if repair.checked and _hides_nothing(repair)])
 
 
 def _hides_nothing(repair: Repair) -> bool:

@@ -7,15 +7,16 @@ from tfdebug.core.report import Kind
 from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.repair.preprocessing import skipped_steps
 from tfdebug.diagnose.repair.replay import Outcome
-from tfdebug.diagnose.repair.text import Edit
+from tfdebug.diagnose.repair.text import Edit, tight
 from tfdebug.diagnose.walks import measure_of, taker_of, tensor_arguments
+from tfdebug.infer.graph import maker
 from tfdebug.infer.merging import is_size
 from tfdebug.infer.sizes import shapes_in, tensors_in
 from tfdebug.libraries.families import Family, draws_at_random
 
 _KINDS_BY_MEANS = {
     "reshapes": "flatten, flatten samples, merge leading, unflatten, shape back, like another, remove reshape, "
-    "free size",
+    "free size, add axis, drop axis, add axes, two more axes",
     "reorders": "transpose, reorder, other order, remove reorder",
     "indexes": "index on other axis, index on last axis, swap indices",
     "encodes": "class ids, one-hot, remove encoding",
@@ -59,6 +60,8 @@ def effect_of(case: Case, edit: Edit, outcome: Outcome) -> object:
     if only_adds_or_drops_ones:
         return "size 1", bool(outcome.later), _without_ones(outcome.now(case.node)), _lined_up(case, outcome)
     means = _means_of_a_measure(case, edit) or edit.means or _MEANS.get(edit.kind) or _means_of_a_layout(case, edit)
+    if not means and _follows_its_tensor(edit):  # under whatever name that has there
+        means = edit.kind, maker(edit.node).site
     if not means:
         return edit
     facts = [outcome.now(source) for source in case.node.inputs]
@@ -68,6 +71,11 @@ def effect_of(case: Case, edit: Edit, outcome: Outcome) -> object:
     layers = [fact.config for fact in facts if isinstance(fact, Layer) and means == "resizes"]
     drawn = frozenset(node.site for node in outcome.facts if means == "resizes" and draws_at_random(node.op))
     return means, bool(outcome.later), *tensors, repr(layers), drawn, *shapes_in(outcome.now(case.node))
+
+
+def _follows_its_tensor(edit: Edit) -> bool:
+    is_one_change = len(edit.changes) == 1 and isinstance(edit.node.fact, Tensor)
+    return is_one_change and edit.changes[0].text.startswith((f"{tight(edit.node)}.", f"{tight(edit.node)}["))
 
 
 def _means_of_a_measure(case: Case, edit: Edit) -> str | None:

@@ -88,12 +88,17 @@ def _tidied(source: Source, parts: dict[ast.AST, str]) -> dict[ast.AST, str]:
     for site, text in parts.items():
         statement = source.parents[site]
         is_idle = isinstance(statement, ast.Assign) and [*map(source.segment, statement.targets)] == [text]
-        if is_idle and source.line(statement.lineno) == source.segment(statement):  # type: ignore[attr-defined]
+        if is_idle and _has_its_line_to_itself(source, statement):
             outer = source.parents[statement]
             block = next(block for block in (*blocks(outer), getattr(outer, "body", [])) if statement in block)
             site, text = (statement, _GONE) if len(block) > 1 or outer is source.tree else (site, text)
         tidy[_with_idle_brackets(source, site, text)] = text
     return tidy
+
+
+def _has_its_line_to_itself(source: Source, statement: ast.AST) -> bool:
+    """But for a comment."""
+    return source.line(start(statement)[0]).partition("#")[0].strip() == source.segment(statement)
 
 
 def _with_idle_brackets(source: Source, site: ast.AST, text: str) -> ast.AST:
@@ -111,7 +116,7 @@ def _with_idle_brackets(source: Source, site: ast.AST, text: str) -> ast.AST:
 
 def _edited_lines(source: Source, parts: dict[ast.AST, str], names: Names) -> list[str]:
     """With the imports that the new text needs."""
-    lines = [line for line in spliced(source.lines, _tidied(source, parts)).split("\n") if line.strip() != _GONE]
+    lines = [line for line in spliced(source.lines, _tidied(source, parts)).split("\n") if _GONE not in line]
     first = min((source.top_statement(site) for site in parts), key=lambda statement: statement.lineno)
     row = min([first.lineno, *(decorator.lineno for decorator in getattr(first, "decorator_list", ()))]) - 1
     for name, path in names.imports.items():

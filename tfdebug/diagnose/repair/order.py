@@ -7,9 +7,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from tfdebug.core.bindings import assigned, changed_in_place
 from tfdebug.core.facts import Layer
 from tfdebug.core.sources import Source
 from tfdebug.diagnose.case import Case
+from tfdebug.diagnose.repair.rerun import is_version_of
 from tfdebug.diagnose.repair.text import Edit
 from tfdebug.diagnose.walks import ancestors, arguments, assigned_name
 from tfdebug.infer.graph import Link, Node
@@ -46,15 +48,26 @@ def _reads(case: Case) -> Iterator[Node]:
 
 
 def _reads_of_its_own_result(case: Case) -> dict[Node, Node]:
-    """Each read of what an earlier run of the same cell left, with that first run's read."""
-    first_reads = {}
-    for read in _reads(case):
-        runs = [run for run in case.graph.runs[read.site] if run in case.distance and run.id < read.id]
-        earlier = [run for run in runs if run.scope.root is not read.scope.root and not run.scope.caller]
-        is_the_runs_first = read.inputs[0].scope.root is not read.scope.root
-        if earlier and is_the_runs_first and earlier[0] in ancestors(read):
-            first_reads[read] = earlier[0]
-    return first_reads
+    """Each read of what an earlier run of the same cell left, edited since or not, with that first run's read."""
+    starts = _first_reads_of_each_run(case)
+    found = {}
+    for read in starts:
+        earlier = [first for first in starts if first.id < read.id and _is_of_an_earlier_run(first, read)]
+        if earlier and earlier[0] in ancestors(read):
+            found[read] = earlier[0]
+    return found
+
+
+def _first_reads_of_each_run(case: Case) -> list[Node]:
+    """Those of a value that another run left, oldest first."""
+    reads = [read for read in _reads(case) if read.inputs[0].scope.root is not read.scope.root]
+    return sorted(reads, key=lambda read: read.id)
+
+
+def _is_of_an_earlier_run(first: Node, read: Node) -> bool:
+    if first.scope.caller or first.scope is read.scope.root or first.name != read.name:
+        return False
+    return is_version_of(first.scope.source, read.scope.source)
 
 
 def run_twice(case: Case) -> Disorder | None:
@@ -63,8 +76,26 @@ def run_twice(case: Case) -> Disorder | None:
     if not changed:
         return None
     read = max(changed, key=lambda node: node.id)
-    count = len({run.scope.root for run in case.graph.runs[read.site] if run in case.distance})
-    return _has_run_again(case, read, read.scope.source, count, changed)
+    if read.name not in assigned(read.scope.source.tree) | changed_in_place(read.scope.source.tree):
+        return None
+    earlier = {first.scope for first in _first_reads_of_each_run(case) if _is_of_an_earlier_run(first, read)}
+    return _has_run_again(case, read, read.scope.source, len(earlier) + 1, changed)
+
+
+def left_by_old_code(case: Case, runs: Sequence[Run]) -> Disorder | None:
+    """To take `x = x.T` out of a cell does not undo it."""
+    starts = _first_reads_of_each_run(case)
+    for read in starts:
+        old = read.inputs[0].scope.root.source
+        edited = next((run.source for run in reversed(runs) if is_version_of(old, run.source)), old)
+        if not old.outdated or edited is old or read.scope.source.outdated or read.name in assigned(edited.tree):
+            continue
+        for first in starts:
+            if first.name == read.name and first.scope.source is old and first.fact != read.fact:
+                sentence = f"An earlier version of {cell_name(case, edited)} changed `{read.name}`, and that stays."
+                undo = Edit("run once", sentence, rebinds=_with_every_read(case, {read: first}))
+                return Disorder(sentence, [first.inputs[0].scope.root.source], read, undo)
+    return None
 
 
 def _has_run_again(case: Case, read: Node, cell: Source, count: int, first_reads: dict[Node, Node]) -> Disorder:
@@ -75,13 +106,14 @@ def _has_run_again(case: Case, read: Node, cell: Source, count: int, first_reads
 
 def repeated_unseen(case: Case, runs: Sequence[Run]) -> Disorder | None:
     """No replay can undo a second run that shifts the labels, adds to a model or fills a list again."""
-    counts = Counter(run.source for run in runs if run.failed_at is None and not run.source.outdated)
+    finished = [run.source for run in runs if run.failed_at is None]
     for operand in case.operands if case.out_of_range else ():
         labels = case.expression(operand) if operand.role in ("indices", "target") else None
         for read in _reads_of_its_own_result(case).keys() & set(ancestors(labels)) if labels else ():
             shifts = any(user.op and not user.family.keeps_values for user in case.graph.users[read])
-            if shifts and counts[read.scope.source] > 1:
-                return _has_run_again(case, read, read.scope.source, counts[read.scope.source], {})
+            count = sum(is_version_of(source, read.scope.source) for source in finished)
+            if shifts and count > 1:
+                return _has_run_again(case, read, read.scope.source, count, {})
     for given in arguments(case.node):
         cell, count = _most_frequent_adder(given.name, runs)
         fills_it_again = any(size == length(given.fact) == count * (wanted or 0) for _, size, wanted in case.misfits)
@@ -97,7 +129,7 @@ def _most_frequent_adder(name: str, runs: Sequence[Run]) -> tuple[Source | None,
         if name in run.assigns:
             break
         if name in run.adds_to and run.failed_at is None:
-            counts[run.source] += 1
+            counts[next((later for later in counts if is_version_of(run.source, later)), run.source)] += 1
     return counts.most_common(1)[0] if counts else (None, 0)
 
 

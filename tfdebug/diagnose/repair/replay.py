@@ -61,6 +61,9 @@ class Outcome:
     def now(self, node: Node) -> Fact:
         return self.facts.get(node, node.fact)
 
+    def uncovers_a_fault_of(self, op: Node) -> bool:
+        return any(node is op and finding.severity == "error" for node, finding in self.later)
+
 
 class _Rejected(Exception):
     pass
@@ -179,9 +182,16 @@ class _Replay:
                         queued.add(user)
                         heapq.heappush(queue, (user not in behind, user.id, user))
             mended = mended or node is target
-        if not mended:
+        if not mended or (in_full and self._breaks_a_later_turn()):
             raise _Rejected
         return self._outcome
+
+    def _breaks_a_later_turn(self) -> bool:
+        for sweep in self._case.graph.sweeps:
+            is_changed = sweep.array in self._facts or sweep.counted in self._facts
+            if is_changed and sweep.runs_off(self._outcome.now) and not sweep.runs_off(lambda node: node.fact):
+                return True
+        return False
 
     def _pass_alone(self, node: Node, passed: list[tuple[Node, Tensor]]) -> None:
         """All that follows now depends on this one fact, which many edits further back give too."""
@@ -235,13 +245,22 @@ class _Replay:
         case = self._case
         if node is case.node:
             is_another = finding.kind not in (case.finding.kind, Kind.SILENT_BROADCAST)
-            if not (is_another and (finding.severity, case.finding.severity) == ("warning", "error")):
+            is_milder = (finding.severity, case.finding.severity) == ("warning", "error")
+            if not (is_another and (is_milder or self._was_hidden(finding))):
                 raise _Rejected
         elif node.verdict and (node.ran or finding.severity == "warning"):
             return  # it was no better before
         elif node.ran or node in case.distance:
             raise _Rejected
         self._outcome.later.append((node, finding))
+
+    def _was_hidden(self, finding: Finding) -> bool:
+        """A target may have both the wrong shape and the wrong type. A rule tells of one, and then of the other."""
+        was = list(tensors_in([source.fact for source in self._case.node.inputs]))
+        now = list(tensors_in([self._outcome.now(source) for source in self._case.node.inputs]))
+        if finding.kind is Kind.DTYPE_MISMATCH:
+            return [tensor.dtype for tensor in was] == [tensor.dtype for tensor in now]
+        return self._case.finding.kind is Kind.DTYPE_MISMATCH and shapes_in(was) == shapes_in(now)
 
     def _judge_target(self, result: Fact) -> None:
         case, node = self._case, self._case.node

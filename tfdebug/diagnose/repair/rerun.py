@@ -76,7 +76,7 @@ def _users(cells: Sequence[Source], changed: Collection[Source | None]) -> set[S
 
 def _fresh_starts(runs: Sequence[Run], cell: Source) -> set[Source]:
     """For each variable that a cell reads, and that it or a later one has changed: the cell that had made it."""
-    first = next((number for number, run in enumerate(runs) if _is_version_of(run.source, cell)), len(runs))
+    first = next((number for number, run in enumerate(runs) if is_version_of(run.source, cell)), len(runs))
     starts = set()
     for name in _needs(cell) - imported(cell.tree):
         if not any(name in run.assigns or name in run.uses_up for run in runs[first:]):
@@ -87,7 +87,7 @@ def _fresh_starts(runs: Sequence[Run], cell: Source) -> set[Source]:
     return starts
 
 
-def _is_version_of(source: Source, cell: Source) -> bool:
+def is_version_of(source: Source, cell: Source) -> bool:
     if source is cell or (source.cell_id is not None and source.cell_id == cell.cell_id):
         return True
     return source.cell_id is None and source.outdated and assigned(source.tree) == assigned(cell.tree)

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from tfdebug.core.errors import ShapeError
+from tfdebug.core.report import Kind
 from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.repair.cost import probabilities
 from tfdebug.diagnose.repair.edits import edits_for
@@ -17,7 +18,7 @@ from tfdebug.diagnose.repair.features.terms import Features
 from tfdebug.diagnose.repair.pieces import infer_pieces
 from tfdebug.diagnose.repair.replay import Outcome, Replayer
 from tfdebug.diagnose.repair.scope import Names
-from tfdebug.diagnose.repair.text import Edit, overlap, text_of
+from tfdebug.diagnose.repair.text import Edit, text_of, together
 from tfdebug.diagnose.walks import ancestors
 from tfdebug.infer.evaluator import named
 from tfdebug.infer.graph import Node
@@ -33,6 +34,9 @@ MOST_STEPS_FOR_A_SECOND_EDIT = 500
 MOST_FIRST_EDITS = 4
 """Of those that mend the op but fail later, so many are given a second edit."""
 WORTH_A_SECOND_EDIT = 0.005
+
+_MEND_A_TYPE = ("cast", "remove cast")
+_MEND_A_SHAPE = ("add axis", "drop axis", "reorder", "flatten samples")
 
 
 @dataclass(eq=False)
@@ -52,7 +56,7 @@ class Repair:
 def search(case: Case, names: Names, given: Sequence[Edit] = ()) -> list[Repair]:
     """The likeliest first. `given` are edits that each repair comes on top of."""
     infer_pieces(case)
-    repairs = _ranked(_survivors(case, names, given))
+    repairs = _ranked(_survivors(case, names, given, MOST_STEPS))
     unfinished = [repair for repair in repairs if repair.outcome.later]
     for repair in unfinished[:MOST_FIRST_EDITS]:
         if repair.probability > WORTH_A_SECOND_EDIT and (both := _second_edit(case, names, given, repair)):
@@ -60,12 +64,13 @@ def search(case: Case, names: Names, given: Sequence[Edit] = ()) -> list[Repair]
     return _ranked(repairs)
 
 
-def _survivors(case: Case, names: Names, given: Sequence[Edit], kind: str | None = None) -> list[Repair]:
-    most_steps = MOST_STEPS_FOR_A_SECOND_EDIT if kind else MOST_STEPS
+def _survivors(
+    case: Case, names: Names, given: Sequence[Edit], most_steps: int, kinds: Sequence[str] = ()
+) -> list[Repair]:
     replayer = Replayer(case, names)
     mending: list[Edit] = []
     for edit in itertools.islice(edits_for(case, names), MOST_EDITS):
-        is_worth_a_try = kind in (None, edit.kind) and not is_beside_the_point(case, edit)
+        is_worth_a_try = (not kinds or edit.kind in kinds) and not is_beside_the_point(case, edit)
         if is_worth_a_try and replayer.replay([*given, edit], in_full=False):
             mending.append(edit)
         if replayer.steps > most_steps:
@@ -121,23 +126,33 @@ def _ranked(repairs: list[Repair]) -> list[Repair]:
 
 
 def _second_edit(case: Case, names: Names, given: Sequence[Edit], first: Repair) -> Repair | None:
-    """The same slip is often made twice, as in the training data and the test data, or in a mean and a spread."""
+    """The same slip is often made twice, as in the training data and the test data. Or the op has a second fault."""
     node, finding = first.outcome.later[0]
+    has_two_faults = first.outcome.uncovers_a_fault_of(case.node)
+    kinds = (
+        _MEND_A_TYPE
+        if finding.kind is Kind.DTYPE_MISMATCH
+        else _MEND_A_SHAPE
+        if has_two_faults
+        else [first.edits[0].kind]
+    )
     with _as_if_made(first.outcome, node):
         try:
             node.compute([named(source) for source in node.inputs])
         except ShapeError as error:
             finding = error.finding
-        options = _survivors(Case(case.graph, finding, node), names, (), first.edits[0].kind)
+        options = _survivors(Case(case.graph, finding, node), names, (), MOST_STEPS_FOR_A_SECOND_EDIT, kinds)
     for option in _ranked(options):
-        edits = [*first.edits, *option.edits]
-        if not overlap(first.edits[0], option.edits[0]):
-            outcome = Replayer(case, names).replay([*given, *edits])
-            if outcome and not outcome.later:
-                known = features(case, edits[0], outcome)
-                if _rewrites(edits[0]) != _rewrites(edits[1]):  # the very same slip twice is one mistaken idea
-                    known["second edit"] = 1.0
-                return Repair(edits, outcome, known, effect=effect_of(case, edits[0], outcome))
+        one, other = first.edits[0], option.edits[0]
+        edits = together(one, other)
+        outcome = Replayer(case, names).replay([*given, *edits]) if edits else None
+        if outcome and not outcome.later:
+            known = features(case, one, outcome)
+            if has_two_faults:
+                known["second fault of the op"] = 1.0
+            elif _rewrites(one) != _rewrites(other):  # the very same slip twice is one mistaken idea
+                known["second edit"] = 1.0
+            return Repair(edits, outcome, known, effect=effect_of(case, one, outcome))
     return None
 
 

@@ -6,7 +6,7 @@ import ast
 import itertools
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from tfdebug.core.bindings import blocks
@@ -59,6 +59,11 @@ class Edit:
         return self.at or self.changes[0].node
 
 
+def past_the_failure(failed: Node, kind: str, title: str, change: Change, at: Node | None = None) -> Edit:
+    """The known way out, where what failed is then no longer asked. There is nothing to replay."""
+    return Edit(kind, title, [change], dict(THE_KNOWN_WAY), assumes={failed: "None"}, at=at)
+
+
 def overlap(first: Edit, second: Edit) -> bool:
     """Whether both rewrite some of the same text, and so cannot be made together."""
     for one, other in itertools.product(first.changes, second.changes):
@@ -66,6 +71,20 @@ def overlap(first: Edit, second: Edit) -> bool:
         if one.node.scope.source is other.node.scope.source and start(a) < end(b) and start(b) < end(a):
             return True
     return False
+
+
+def together(first: Edit, second: Edit) -> list[Edit]:
+    """Two steps that each follow one expression become a chain. No edits, where they overlap in any other way."""
+    if not overlap(first, second):
+        return [first, second]
+    (one, *more), (other, *others) = first.changes, second.changes
+    start_of_both = tight(one.node)
+    if more or others or one.node.site is not other.node.site or one.meaning or other.meaning:
+        return []
+    if not one.text.startswith(start_of_both) or not other.text.startswith(start_of_both):
+        return []
+    chain = Change(one.node, one.text + other.text.removeprefix(start_of_both))
+    return [replace(first, title=f"{first.title} Then {second.title}", changes=[chain])]
 
 
 def is_value(node: Node) -> bool:

@@ -127,6 +127,8 @@ def _setitem(table: Fact, key: Fact, value: Fact) -> Fact:
         require_length(Tensor((len(names),), name="columns"), 0, value.called("value"), 1, "assign", "name")
         if not is_labelled(value):
             require_length(value.called("value"), 0, table, 0, "assign", "row")
+    elif isinstance(value, Tensor) and value.rank == 1 and value.framework == "numpy" and len(names) > 1:
+        require_length(Tensor((len(names),), name="columns"), 0, value.called("value"), 0, "assign", "name")
     return with_labels(table, list(dict.fromkeys((*table.labels, *names))))
 
 

@@ -23,7 +23,7 @@ from tfdebug.rules.arguments import array_like, unlabelled
 from tfdebug.rules.arrays.indexing import getitem
 from tfdebug.rules.arrays.linalg import wrong_rank
 from tfdebug.rules.arrays.slices import slice_length
-from tfdebug.rules.data.tables import not_by_position, require_length
+from tfdebug.rules.data.tables import not_by_position, require_length, rows_for_columns
 from tfdebug.rules.dialects import Dialect
 from tfdebug.rules.kinds import bind
 
@@ -65,9 +65,11 @@ def _getitem(table: Fact, key: Fact) -> Fact:
         return with_rows(table, slice_length(key, table.shape[0]))
     if isinstance(key, tuple) and (None in key or (table.labels is not None and _ALL in key)):
         raise not_by_position(table)
-    if table.rank == 2:
-        return _columns(table, key)
     is_listed = isinstance(key, Tensor) and key.rank == 1 and key.is_integer
+    if table.rank == 2:
+        if is_listed and key.shape[0] and table.labels and all(isinstance(label, str) for label in table.labels):
+            raise rows_for_columns(table, key)
+        return _columns(table, key)
     return series(key.shape[0], table.dtype) if is_listed else UNSEEN
 
 

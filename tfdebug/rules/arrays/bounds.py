@@ -63,6 +63,10 @@ class Lookup(NamedTuple):
     """The entry that is read, or `None` if none is."""
 
 
+_NOT_BY_STRIDES = ("embedding", "assign")
+"""An offset would say nothing of a token, or of one index among several."""
+
+
 def strides(sizes: Shape) -> Shape:
     """How far one step along each axis moves in row-major order, counted in entries of `sizes`."""
     return tuple(size_product(sizes[axis + 1 :]) for axis in range(len(sizes)))
@@ -185,7 +189,7 @@ def _check(
     notes = [
         f"{label} is {index}: {_row_offset(index, sizes)}."
         if rows
-        else f"{label} is {value}{_step(source, axis, value)}."
+        else f"{label} is {value}{'' if op in _NOT_BY_STRIDES else _step(source, axis, value)}."
     ]
     if lookup.outcome is not Outcome.RAISES:
         notes.append(_consequence(lookup, dialect, source, f"{bad_rows.size} of {len(table)}"))

@@ -45,8 +45,9 @@ def to_truth(x: Tensor) -> Fact:
                 f"`{x.name}` holds {count:,} values, but a condition needs a single one",
                 [x.operand(axis for axis, size in enumerate(x.shape) if size != 1)],
                 advice=[
-                    f"If `{x.name}` is meant to be one value, find the step that left it more.",
-                    "Otherwise ask with `.any()` or `.all()`, and combine masks with `&`, `|` and `~`.",
+                    "To choose for each element, use `where`, and combine masks with `&`, `|` and `~`. "
+                    "To ask about the whole array, use `.any()` or `.all()`.",
+                    f"If `{x.name}` is meant to be one value, find the step that made it an array.",
                 ],
             )
         )

@@ -127,7 +127,7 @@ def _suggest(finding: Finding, x: Tensor, wanted: Shape, op: str, from_dataset: 
     sample = wanted[1:]
     if same_shape(x.shape, sample):
         finding.align = "right"
-        finding.notes = [f"Axis 0 must count the samples, but `{x.name}` has the shape of a single one."]
+        finding.notes = [f"Axis 0 must count the samples, but the model takes all of `{x.name}` for a single one."]
         finding.restate(WrongLayout(add_axis=0))
         one_sample = f"If it is one sample, make it a batch of one: `{x.name}[None]`."
         many = f"If it holds {x.shape[0]} samples, leave that number out of the `Input` shape." if x.rank else ""

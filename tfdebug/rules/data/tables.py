@@ -75,6 +75,19 @@ def not_by_position(table: Tensor) -> ShapeError:
     )
 
 
+def rows_for_columns(table: Tensor, positions: Tensor) -> ShapeError:
+    positions = positions.called("positions")
+    return ShapeError(
+        Finding(
+            Kind.BAD_ARGUMENT,
+            "index",
+            f"`{positions.name}` holds positions, but the square brackets of `{table.name}` pick columns by name",
+            [table.operand(role="source"), positions.operand(role="indices")],
+            advice=[f"Pick rows by position with `{followed_by(table, '.iloc')}`."],
+        )
+    )
+
+
 def only_single_values(op: str) -> ShapeError:
     return ShapeError(
         Finding(

@@ -148,7 +148,8 @@ def _check_ids(call: LossCall) -> Shape:
         return tuple(known_size(sizes) for sizes in zip(wanted, shape, strict=True))
     target, prediction = call.target.name, call.prediction.name
     unit = "class id" if call.loss.target is Target.CLASS_IDS else "label"
-    wants = f"`{call.name}` wants one {unit} for each row of `{prediction}`: the shape {format_shape(wanted)}."
+    place = "row" if rank < 3 else "set of scores"
+    wants = f"`{call.name}` wants one {unit} for each {place} of `{prediction}`: the shape {format_shape(wanted)}."
     if len(shape) == rank > 1 and same_shape(without_axis(shape, axis), wanted):
         if shape[axis] != 1:
             raise _one_hot_for_ids(call, wants)
@@ -161,6 +162,8 @@ def _check_ids(call: LossCall) -> Shape:
             conversion="squeeze",
             axis=axis,
         )
+    if rank and call.prediction.is_integer and same_shape(call.target.shape, call.prediction.shape):
+        raise _ids_for_scores(call)
     if rank and len(shape) == len(wanted):
         raise _classes_on_another_axis(call) or _ids_differ(call, shape, wants)
     raise call.error(
@@ -170,6 +173,15 @@ def _check_ids(call: LossCall) -> Shape:
         else f"`{prediction}` is a single number, with no axis for the classes",
         [wants] if rank else [],
         [_rank_advice(call, len(shape) - len(wanted))],
+    )
+
+
+def _ids_for_scores(call: LossCall) -> ShapeError:
+    return call.error(
+        Kind.RANK_MISMATCH,
+        f"`{call.prediction.name}` holds class ids, but `{call.name}` wants a score for each class",
+        ["An `argmax` takes away the axis of the classes, and no gradient passes through it."],
+        ["Give the loss the model's scores, and use the ids only to count right answers."],
     )
 
 

@@ -11,7 +11,7 @@ from tfdebug.core.report import Kind
 from tfdebug.core.violations import LossMisfit, SeparateArguments, WrongActivation, WrongDtype
 from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.parameters import default_of, named_arguments, parameter_names, parameters_of
-from tfdebug.diagnose.repair.scope import Names, means_the_same
+from tfdebug.diagnose.repair.scope import Names, means_the_same, variable
 from tfdebug.diagnose.repair.text import (
     THE_KNOWN_WAY,
     Change,
@@ -77,6 +77,8 @@ def another_axis(case: Case, node: Node, names: Names) -> Iterator[Edit]:
                 continue
             code = "-1" if axis == count - 1 > 1 else str(axis)
             title = f"apply {name_of(node)} along axis {code}" + (f", not {written.fact}." if written else ".")
+            if is_size(node.fact):
+                title = f"measure axis {code}" + (f", not {written.fact}." if written else ".")
             traits = _axis_traits(case, node, axis, count)
             if written and assigned_name(maker(written)):  # it is best changed where it is set
                 written = maker(written)
@@ -200,6 +202,8 @@ def another_option(case: Case, node: Node, names: Names) -> Iterator[Edit]:
             means = "reorders" if name in alternatives.TRANSPOSES else None
             yield Edit("drop option" if is_on and written else "switch on", title, [change], traits, means=means)
         usual = _as_its_siblings_have_it(case, node, name) if name in alternatives.CHOICES else []
+        if name in alternatives.CHOICES and not written and _is_at_hand(node, name):
+            usual.insert(0, name)
         for value in dict.fromkeys([*usual, *alternatives.CHOICES.get(name, ())]):
             if isinstance(config.get(name), str) and value.isdigit():
                 continue
@@ -229,6 +233,11 @@ def another_option(case: Case, node: Node, names: Names) -> Iterator[Edit]:
                 [set_argument(node, "dtype", code)],
                 {"asked for": 1},
             )
+
+
+def _is_at_hand(call: Node, option: str) -> bool:
+    """A block that is told its `stride` passes that on, and not a number."""
+    return call.scope.caller is not None and option in call.scope.names and variable(call, option) is not None
 
 
 def _as_its_siblings_have_it(case: Case, call: Node, option: str) -> list[str]:

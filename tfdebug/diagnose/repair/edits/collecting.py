@@ -32,20 +32,29 @@ def other_indent(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     source = node.scope.source
     statement = source.statement(node.site)
     match statement:
-        case ast.Expr(ast.Call(ast.Attribute(collected, "append"), [item], []) as call) if call is node.site:
+        case ast.Expr(ast.Call(ast.Attribute(collected, "append" | "extend" as method), [item], []) as call) if (
+            call is node.site
+        ):
             if "\n" in text_of(node) or not node.call:
                 return
         case _:
             return
     before, around = statement_before(source, statement), source.parents[statement]
-    example = "0.0" if node.operands[1].fact is UNSEEN else source.segment(item)
+    example = "0.0" if node.operands[1].fact is UNSEEN else source.segment(item) + "[0]" * (method == "extend")
     if isinstance(before, ast.For) and not before.orelse and before.body[0].lineno > before.lineno:
         is_from_the_loop = any(getattr(site, "id", None) in assigned(before) for site in ast.walk(item))
-        if is_from_the_loop and (turns := _turns(case, before)):
+        turns = _turns(case, before) if method == "append" else _length_wanted(case)
+        if is_from_the_loop and turns:
             indent = source.lines[before.body[0].lineno - 1][before.col_offset : before.body[0].col_offset]
             change = Change(node, indent + text_of(node), f"{source.segment(collected)} + [{example}] * {turns}")
             yield Edit("into the loop", "indent it, so that it runs in each turn.", [change], dict(THE_KNOWN_WAY))
-    elif isinstance(around, ast.For) and before and statement is around.body[-1] and not around.orelse:
+    elif (
+        method == "append"
+        and isinstance(around, ast.For)
+        and before
+        and statement is around.body[-1]
+        and not around.orelse
+    ):
         outer = _loop_around(node, around)
         if outer and (turns := _turns(case, outer)) and source.line(statement.lineno).startswith(text_of(node)):
             head, _, _ = source.segment(around).rpartition("\n")
@@ -108,6 +117,11 @@ def _turns(case: Case, loop: ast.For) -> int | None:
     runs = case.graph.runs.get(loop.iter, ())
     turns = python.length(runs[-1].fact) if runs else None
     return int(turns) if isinstance(turns, int) and turns > 1 else None
+
+
+def _length_wanted(case: Case) -> int | None:
+    """How many items all the turns add cannot be worked out. The list's partner at the failing op is taken to tell."""
+    return next((wanted for _, size, wanted in case.misfits if size and wanted and size < wanted), None)
 
 
 def _final_reads(case: Case, name: str, filling: ast.AST, inside: Node) -> list[Node]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -16,6 +17,7 @@ from tfdebug.diagnose.repair.text import (
     Edit,
     in_place_of,
     is_value,
+    past_the_failure,
     rewritten,
     text_of,
     tight,
@@ -23,11 +25,14 @@ from tfdebug.diagnose.repair.text import (
 from tfdebug.diagnose.walks import assigned_name, tensor_arguments
 from tfdebug.infer.graph import Node
 from tfdebug.infer.merging import is_size
+from tfdebug.infer.python_semantics import length
 from tfdebug.infer.symbols import Repeated
 from tfdebug.libraries.alternatives import FOR_EACH_ELEMENT
 from tfdebug.libraries.families import Family
 
 MOST_CHANNELS = 4
+
+_TWO_STRINGS = re.compile(r"""(?P<first>(["'])[^"']*\2)(?P<rest>\s+(["'])[^"']*\4)""")
 
 
 def for_each_element(case: Case, node: Node, names: Names) -> Iterator[Edit]:
@@ -53,7 +58,7 @@ def for_each_element(case: Case, node: Node, names: Names) -> Iterator[Edit]:
             title = f"use `{function}`, which takes whole arrays."
     is_a_condition = getattr(source.parents.get(around or node.site), "test", None) is around
     if around and code and not is_a_condition:
-        yield _instead_of_the_step(case, "for each element", title, Change(replace(node, site=around), code, ""), node)
+        yield past_the_failure(case.node, "for each element", title, Change(replace(node, site=around), code, ""), node)
 
 
 def _bracketed(beside: Node, site: ast.expr) -> str:
@@ -61,9 +66,25 @@ def _bracketed(beside: Node, site: ast.expr) -> str:
     return f"({code})" if isinstance(site, ast.Compare | ast.BoolOp | ast.UnaryOp) else code
 
 
-def _instead_of_the_step(case: Case, kind: str, title: str, change: Change, at: Node) -> Edit:
-    """Python then no longer asks what failed, so there is nothing to replay."""
-    return Edit(kind, title, [change], dict(THE_KNOWN_WAY), assumes={case.node: "None"}, at=at)
+def cast_each_element(case: Case, node: Node, names: Names) -> Iterator[Edit]:
+    """`float(x)` gives one number. It does not convert an array."""
+    match node.call:
+        case ast.Call(ast.Name("float" | "int" as number), [_], []) if node is case.node and tensor_arguments(node):
+            array = node.operands[1]
+            spelling = names.spelling(array)
+            if code := spelling.cast(spelling.USUAL_FLOAT if number == "float" else "int64"):
+                yield Edit("cast each", f"convert each element of `{array.name}`.", [Change(node, code)])
+
+
+def pair_them_up(case: Case, node: Node, names: Names) -> Iterator[Edit]:
+    """`for a, b in xs, ys` goes through the two sequences, and not through their items."""
+    loop = node.scope.source.parents.get(node.site)
+    if case.node.op != "unpack" or not isinstance(node.site, ast.Tuple) or getattr(loop, "iter", None) is not node.site:
+        return
+    targets = getattr(loop.target, "elts", ())  # type: ignore[union-attr]
+    if len(targets) == len(node.operands) and len({length(part.fact) for part in node.operands}) == 1:
+        change = Change(node, f"zip({', '.join(map(text_of, node.operands))})", "")
+        yield past_the_failure(case.node, "zip", "take one item of each at a time, with `zip`.", change, node)
 
 
 def list_as_an_array(case: Case, node: Node, names: Names) -> Iterator[Edit]:
@@ -78,7 +99,7 @@ def list_as_an_array(case: Case, node: Node, names: Names) -> Iterator[Edit]:
         made = replace(node, site=index.value)
     change = Change(made, f"{array}({text_of(made)})", "")
     at = made if made.site is not index.value else node
-    yield _instead_of_the_step(case, "list as an array", "make the list an array.", change, at)
+    yield past_the_failure(case.node, "list as an array", "make the list an array.", change, at)
 
 
 def part_of_a_shape(case: Case, node: Node, names: Names) -> Iterator[Edit]:
@@ -91,7 +112,20 @@ def part_of_a_shape(case: Case, node: Node, names: Names) -> Iterator[Edit]:
             part = ":2" if (node.fact.shape[-1] or 0) <= MOST_CHANNELS else "1:"
             if part == ":2" or (node.fact.shape[0] or 0) <= MOST_CHANNELS:
                 change = Change(replace(node, site=shape), f"{text_of(node)}.shape[{part}]", "")
-                yield _instead_of_the_step(case, "part of a shape", "take only the height and the width.", change, node)
+                yield past_the_failure(
+                    case.node, "part of a shape", "take only the height and the width.", change, node
+                )
+
+
+def missing_comma(case: Case, node: Node, names: Names) -> Iterator[Edit]:
+    """Python joins two strings that have no comma between them."""
+    is_listed = isinstance(node.scope.source.parents.get(node.site), ast.List | ast.Tuple)
+    if not is_listed or not isinstance(node.site, ast.Constant) or not isinstance(node.fact, str):
+        return
+    if (joined := _TWO_STRINGS.fullmatch(text_of(node))) and (whole := case.graph.parent.get(node)):
+        change = Change(whole, rewritten(whole, {node.site: f"{joined['first']},{joined['rest']}"}))
+        title = f"put a comma after {joined['first']}. Without it, Python reads one string, {node.fact!r}."
+        yield Edit("comma", title, [change], dict(THE_KNOWN_WAY), at=node)
 
 
 def sizes_as_one_shape(case: Case, node: Node, names: Names) -> Iterator[Edit]:
@@ -120,12 +154,22 @@ def _divides_sizes(node: Node) -> bool:
 
 
 def by_position(case: Case, node: Node, names: Names) -> Iterator[Edit]:
-    """A table's square brackets were given an index for each axis."""
-    if node is not case.node or not isinstance(node.site, ast.Subscript) or not isinstance(node.site.slice, ast.Tuple):
+    """A table's square brackets were given positions."""
+    if node is not case.node or not isinstance(node.site, ast.Subscript) or case.finding.kind is not Kind.BAD_ARGUMENT:
         return
     table = node.operands[0]
     if isinstance(table.fact, Tensor) and (code := names.spelling(table).by_position()):
-        yield Edit("by position", "select by position.", [Change(table, code)], dict(THE_KNOWN_WAY))
+        alike = [other.operands[0] for other in case.graph.written if _is_picked_alike(other, node)]
+        changes = [Change(each, code) for each in dict.fromkeys([table, *alike])]
+        yield Edit("by position", "select by position.", changes, dict(THE_KNOWN_WAY))
+
+
+def _is_picked_alike(other: Node, failed: Node) -> bool:
+    """As the test rows are, after the training rows."""
+    is_an_index = (
+        isinstance(other.site, ast.Subscript) and other.site is not failed.site and other.scope is failed.scope
+    )
+    return is_an_index and other.failed and text_of(other.operands[0]) == text_of(failed.operands[0])
 
 
 def position_on_each_axis(case: Case, node: Node, names: Names) -> Iterator[Edit]:
@@ -142,8 +186,11 @@ def position_on_each_axis(case: Case, node: Node, names: Names) -> Iterator[Edit
 
 EDITS = (
     for_each_element,
+    cast_each_element,
+    pair_them_up,
     list_as_an_array,
     part_of_a_shape,
+    missing_comma,
     sizes_as_one_shape,
     whole_number,
     by_position,

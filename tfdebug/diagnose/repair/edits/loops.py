@@ -1,4 +1,4 @@
-"""A loop runs on for longer than the data lasts, or its variable takes the name of one that is still needed."""
+"""A loop runs on for longer than the data lasts."""
 
 from __future__ import annotations
 
@@ -6,15 +6,18 @@ import ast
 from collections.abc import Iterator
 from dataclasses import replace
 
-from tfdebug.core.bindings import assigned
-from tfdebug.core.facts import Tensor
-from tfdebug.core.sources import contains
+from tfdebug.core.bindings import assigned, local_names, mentioned
+from tfdebug.core.report import Kind
 from tfdebug.diagnose.case import Case
+from tfdebug.diagnose.counters import range_of
 from tfdebug.diagnose.repair.scope import Names, spellings_of, variable
-from tfdebug.diagnose.repair.text import THE_KNOWN_WAY, Change, Edit, is_value, rewritten
+from tfdebug.diagnose.repair.text import Change, Edit, past_the_failure, text_of, tight
 from tfdebug.diagnose.story import counts_positions
-from tfdebug.diagnose.walks import ancestors, tensor_arguments
-from tfdebug.infer.graph import Link, Node
+from tfdebug.diagnose.walks import tensor_arguments
+from tfdebug.infer.graph import Node
+from tfdebug.infer.merging import is_size
+from tfdebug.infer.python_semantics import length
+from tfdebug.libraries.families import Family
 
 
 def stop_sooner(case: Case, node: Node, names: Names) -> Iterator[Edit]:
@@ -22,7 +25,7 @@ def stop_sooner(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     counted = case.counters.get(node)
     if not counted or not counted.call or counts_positions(case) or node.fact not in counted.fact[1:]:
         return
-    stop = counted.operands[min(2, len(counted.operands) - 1)]
+    stop = _stop_of(counted)
     for code, way in [*_lengths(case, node, stop), *spellings_of(case, stop, node.fact)]:
         traits = {f"size {way}": 1.0, "only the last turn fails": float(node.fact == counted.fact[-1])}
         title = f"stop the loop at `{code}`, not at `{stop.name}`."
@@ -41,42 +44,50 @@ def _lengths(case: Case, counter: Node, stop: Node) -> Iterator[tuple[str, str]]
             yield f"len({array.name})", "related"
 
 
-def keep_the_whole(case: Case, node: Node, names: Names) -> Iterator[Edit]:
-    """After `for xb, y in loader`, `y` is the last batch, and no longer all the targets."""
-    if not (loop := _ended_loop_of(node)):
+def whole_windows(case: Case, node: Node, names: Names) -> Iterator[Edit]:
+    """`series[i:i + width]` raises nothing at the end of the series. It only gets shorter."""
+    match node.site:
+        case ast.Subscript(_, ast.Slice(ast.Name(counter), ast.BinOp(ast.Name(again), ast.Add()), None)):
+            if counter != again or not _gathers_ragged_items(case) or len(node.operands) != 2:
+                return
+        case _:
+            return
+    series, (first, last) = node.operands[0], node.operands[1].operands[:2]
+    counted, width = range_of(case.graph.runs, first), last.operands[1]
+    if not counted or not counted.call or not is_size(width.fact) or counted.fact.step >= width.fact:
         return
-    reads = [read for read in case.trace.nodes[node.inputs[0].id :] if _ended_loop_of(read) is loop]
-    wholes = {read: whole for read in reads if (whole := _before_the_loop(read, loop))}
-    if node not in wholes:
+    stop = _stop_of(counted)
+    if stop.fact == length(series.fact):
+        code = f"{text_of(stop)} - {tight(width)} + 1"
+        title = f"stop the loop at `{code}`, where the last whole window starts."
+        yield past_the_failure(case.node, "whole windows", title, Change(stop, code, ""))
+
+
+def _gathers_ragged_items(case: Case) -> bool:
+    return case.node.family in (Family.FROM_DATA, Family.STACK) and case.finding.kind is Kind.DIM_MISMATCH
+
+
+def fewer_windows(case: Case, node: Node, names: Names) -> Iterator[Edit]:
+    """A dataset reads `width` steps past each position, and says that it has a sample for every step."""
+    source, method, bounds = node.scope.source, node.scope.owner, case.out_of_range
+    if not bounds or node not in case.node.operands[1:] or getattr(method, "name", "") != "__getitem__":
         return
-    renamed = {read.name: f"{read.name}_batch" for read in wholes}
-    if any(node.scope.visible(new) for new in renamed.values()):
-        return
-    inside = [site for part in (loop.target, *loop.body) for site in ast.walk(part) if isinstance(site, ast.Name)]
-    whole_loop = replace(node.inputs[0], site=loop)
-    code = rewritten(whole_loop, {site: renamed[site.id] for site in inside if site.id in renamed})
-    olds, news = (" and ".join(f"`{name}`" for name in each) for each in (renamed, renamed.values()))
-    title = f"write {news} in the loop, so that it does not overwrite {olds}."
-    yield Edit("keep the whole", title, [Change(whole_loop, code, "")], dict(THE_KNOWN_WAY), wholes)
+    match node.site:
+        case ast.BinOp(ast.Name(position), ast.Add()) if position in local_names(method):
+            reach = node.operands[1]
+        case _:
+            return
+    for other in getattr(source.parents[method], "body", ()):
+        match other:
+            case ast.FunctionDef("__len__", _, [ast.Return(ast.Call(ast.Name("len") | ast.Attribute()) as count)]):
+                if local_names(method).isdisjoint(mentioned(reach.site) - local_names(other)):
+                    code = f"{source.segment(count)} - {tight(reach)}"
+                    change = Change(replace(node, site=count), code, "")
+                    yield past_the_failure(case.node, "whole windows", f"count only whole windows: `{code}`.", change)
 
 
-def _ended_loop_of(read: Node) -> ast.For | None:
-    """The loop whose own variable it is, where it is read after that loop."""
-    if not isinstance(read.site, ast.Name) or not is_value(read) or read.link is not Link.SAME:
-        return None
-    value = read.inputs[0]
-    loop = value.scope.source.statement(value.site)
-    if not isinstance(loop, ast.For) or not contains(loop.target, value.site) or not isinstance(read.fact, Tensor):
-        return None
-    return None if loop in read.scope.source.ancestors(read.site) else loop
+def _stop_of(counted: Node) -> Node:
+    return counted.operands[min(2, len(counted.operands) - 1)]
 
 
-def _before_the_loop(read: Node, loop: ast.For) -> Node | None:
-    """What the variable held, if that is what the loop's batches were cut from."""
-    batch = read.inputs[0]
-    earlier = [value for value in read.scope.visible(read.name) if value.id < batch.id]
-    whole = next((value for value in reversed(earlier) if loop not in value.scope.source.ancestors(value.site)), None)
-    return whole if whole and isinstance(whole.fact, Tensor) and whole in ancestors(batch) else None
-
-
-EDITS = (stop_sooner, keep_the_whole)
+EDITS = (stop_sooner, whole_windows, fewer_windows)

@@ -165,6 +165,7 @@ def _traits(case: Case, node: Node, taker: Node | None, solution: int) -> dict[s
         "size of a slice": float(_is_a_bound(node)),
         "size of a reshape": float(_in_a_reshape(taker)),
         "size is expected": float(bool(expects)),
+        "size was 1": float(node.fact == 1),
         "size becomes 1": float(solution == 1),
         "size becomes a factor of 1": float(solution == 1 and _is_a_factor(node)),
         "size changes by": math.log1p(abs(math.log(max(abs(solution), 1) / max(abs(node.fact), 1)))),

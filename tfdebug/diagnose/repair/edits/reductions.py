@@ -12,8 +12,8 @@ from tfdebug.core.violations import NotLabels
 from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.repair.edits.wraps import FARTHEST_WRAP, NOT_OF_SHAPE, Option, can_wrap, edits_of
 from tfdebug.diagnose.repair.scope import Names
-from tfdebug.diagnose.repair.text import Edit, in_place_of
-from tfdebug.diagnose.walks import ancestors, last_to_compute, tensor_arguments
+from tfdebug.diagnose.repair.text import Change, Edit, in_place_of
+from tfdebug.diagnose.walks import ancestors, last_to_compute, taker_of, tensor_arguments
 from tfdebug.infer.graph import Node, maker
 from tfdebug.libraries.families import Family, Formula, takes_one_number
 from tfdebug.libraries.spelling import Spelling
@@ -43,7 +43,7 @@ def insert_reduction(case: Case, node: Node, names: Names) -> Iterator[Edit]:
         if not case.out_of_range:
             yield from edits_of(node, _usual_parts(node, spelling))
         if node.fact.rank == 3 and isinstance(node.site, ast.Name) and _is_a_state(node):
-            yield from edits_of(node, iter([("take the last", "take the last layer's {x}.", spelling.indexed(0, -1))]))
+            yield from _of_the_last_layer(case, node, spelling)
 
 
 def _takes_ids(case: Case) -> bool:
@@ -113,6 +113,14 @@ def _usual_parts(node: Node, spelling: Spelling) -> Iterator[Option]:
     are_chances = node.family is Family.SOFTMAX or node.op == "predict_proba"
     if len(shape) == 2 and shape[1] == 2 and are_chances:
         yield "positive class", "take only the chance of class 1 from {x}.", spelling.indexed(1, 1)
+
+
+def _of_the_last_layer(case: Case, state: Node, spelling: Spelling) -> Iterator[Edit]:
+    """In place of a `squeeze` that was meant for one layer, which would then take away a batch of one."""
+    taker = taker_of(case.graph.parent, state)
+    replaced = taker if taker and taker.family is Family.DROP_AXIS else state
+    if code := spelling.indexed(0, -1):
+        yield Edit("take the last", f"take the last layer's `{state.name}`.", [Change(replaced, code)])
 
 
 def _is_a_state(node: Node) -> bool:

@@ -7,8 +7,9 @@ from collections.abc import Iterator
 
 from tfdebug.core.facts import Layer
 from tfdebug.diagnose.case import Case
-from tfdebug.diagnose.repair.scope import Names
+from tfdebug.diagnose.repair.scope import Names, variables
 from tfdebug.diagnose.repair.text import (
+    THE_KNOWN_WAY,
     Change,
     Edit,
     is_value,
@@ -19,10 +20,11 @@ from tfdebug.diagnose.walks import (
     ancestors,
     assigned_name,
     callee_name,
+    last_to_compute,
     tensor_arguments,
 )
 from tfdebug.infer import semantics
-from tfdebug.infer.graph import Node
+from tfdebug.infer.graph import Node, maker
 from tfdebug.infer.symbols import Method
 from tfdebug.libraries.families import Family
 
@@ -57,6 +59,22 @@ def remove_op(case: Case, node: Node, names: Names) -> Iterator[Edit]:
         yield Edit(kind, f"leave out {what}.", [Change(node, moved(sources[0], node))])
 
 
+def scores_for_a_loss(case: Case, node: Node, names: Names) -> Iterator[Edit]:
+    """A loss was given the classes that were picked, and not the scores that they were picked from."""
+    given = [case.expression(operand) for operand in case.operands if operand.role == "prediction"]
+    if case.node.family is not Family.LOSS or node not in given or last_to_compute(node).family is not Family.PICK:
+        return
+    pick = last_to_compute(node)
+    scores = tensor_arguments(pick)[0]
+    steps = [maker(scores), *map(maker, tensor_arguments(maker(scores)))]
+    for name, value in variables(node):
+        if maker(value) in steps and value.fact.shape == scores.fact.shape:
+            title = f"give the loss `{name}`, the scores that `{node.name}` was picked from."
+            yield Edit("scores", title, [Change(node, name)], dict(THE_KNOWN_WAY), group=node.site)
+    title = f"leave out `{callee_name(pick)}`, since a loss takes scores."
+    yield Edit("scores", title, [Change(pick, moved(scores, pick))], dict(THE_KNOWN_WAY), group=node.site)
+
+
 def remove_a_copy(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     """A line such as `x = pool(x)` was pasted once too often."""
     sources = [source for source in tensor_arguments(node) if source.name == assigned_name(node)] if node.op else []
@@ -85,4 +103,4 @@ def _only_adds_axes(node: Node) -> bool:
     )
 
 
-EDITS = (remove_a_copy, remove_op, remove_step)
+EDITS = (scores_for_a_loss, remove_a_copy, remove_op, remove_step)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from weakref import WeakKeyDictionary
 
@@ -21,7 +22,7 @@ from tfdebug.diagnose.walks import (
     taker_of,
     tensor_arguments,
 )
-from tfdebug.infer.graph import Node, maker
+from tfdebug.infer.graph import Link, Node, maker
 from tfdebug.infer.python_semantics import length
 from tfdebug.infer.sizes import sizes_in
 from tfdebug.infer.symbols import Symbol
@@ -125,6 +126,23 @@ def other_mask(case: Case, node: Node, names: Names) -> Iterator[Edit]:
             yield Edit("other mask", f"use `{other.name}`, not `{mask.name}`.", [change], traits)
 
 
+def filter_both(case: Case, node: Node, names: Names) -> Iterator[Edit]:
+    """After `age = age[age >= 18]`, nothing says any more which rows of `income` belong to it."""
+    if not isinstance(node.site, ast.Name) or node.link is not Link.SAME or not can_wrap(case, node):
+        return
+    for step, source in _steps(case.graph):
+        is_in_place = _is_masked(step) and assigned_name(step) == text_of(source) != node.name
+        if not is_in_place or step not in case.distance or step.id > node.id or not means_the_same(step, node):
+            continue
+        if source.fact.shape[:1] == node.fact.shape[:1] and step.fact.shape[:1] != (None,):
+            statement = step.scope.source.statement(step.site)
+            code = f"{source.name}, {node.name} = {text_of(step)}, {node.name}[{text_of(step.operands[-1])}]"
+            reads = [read for read in case.graph.users[node.inputs[0]] if read.name == node.name and read.id > step.id]
+            assumed = dict.fromkeys(reads, f"{node.name}[:{step.fact.shape[0]}]")
+            change, title = Change(replace(step, site=statement), code, ""), f"keep the same rows of `{node.name}`."
+            yield Edit("filter both", title, [change], dict(THE_KNOWN_WAY), assumes=assumed, at=step)
+
+
 def _is_masked(step: Node) -> bool:
     is_an_index = step.family is Family.INDEX and isinstance(step.site, ast.Subscript)
     return is_an_index and getattr(step.operands[-1].fact, "dtype", None) == "bool"
@@ -177,7 +195,7 @@ def _applied_to(node: Node, step: Node, source: Node) -> str | None:
     for part in with_operands(step):
         if not isinstance(part.site, ast.Name) or part in inside_the_source or isinstance(part.fact, Symbol):
             continue
-        if text_of(part) == text_of(source) and isinstance(node.site, ast.Name):
+        if text_of(part) == text_of(source) and isinstance(node.site, ast.Name) and not _is_masked(step):
             parts[part.site] = text_of(node)
         elif not means_the_same(node, part) and not _is_the_same_model(node, part):
             return None
@@ -224,4 +242,4 @@ def _traits(case: Case, node: Node, step: Node, source: Node) -> dict[str, float
     }
 
 
-EDITS = (repeat_a_step, same_rows, call_a_helper, other_mask)
+EDITS = (repeat_a_step, same_rows, call_a_helper, other_mask, filter_both)

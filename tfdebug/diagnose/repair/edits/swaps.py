@@ -1,4 +1,4 @@
-"""Two things are in each other's place, or a result was not kept."""
+"""Two things are in each other's place."""
 
 from __future__ import annotations
 
@@ -8,13 +8,13 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from tfdebug.core.facts import Layer, Tensor
-from tfdebug.core.sources import end, start
+from tfdebug.core.sources import start
 from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.parameters import parameters_by_argument
 from tfdebug.diagnose.repair.scope import TARGETS, Names, words
 from tfdebug.diagnose.repair.text import Change, Edit, is_value, moved, statement_before, text_of, tight, with_operands
-from tfdebug.diagnose.walks import ancestors, arguments, assigned_name, outermost, taker_of, tensor_arguments
-from tfdebug.infer.graph import Link, Node, maker
+from tfdebug.diagnose.walks import ancestors, assigned_name, taker_of, tensor_arguments
+from tfdebug.infer.graph import Node, maker
 from tfdebug.infer.merging import is_size
 from tfdebug.infer.sizes import tensors_in
 from tfdebug.infer.symbols import Repeated
@@ -217,24 +217,4 @@ def _earlier_step(node: Node, name: str) -> Node | None:
     return before if is_just_above and name in map(text_of, with_operands(before)) else None
 
 
-def keep_the_result(case: Case, node: Node, names: Names) -> Iterator[Edit]:
-    """`x.reshape(...)` alone on a line changes nothing."""
-    if not isinstance(node.site, ast.Name) or node.link is not Link.SAME or not isinstance(node.fact, Tensor):
-        return
-    reads = [user for user in case.graph.users[node.inputs[0]] if getattr(user.site, "id", None) == node.site.id]
-    for read in reads:
-        call = outermost(case.graph.parent, read)
-        is_dropped = isinstance(call.scope.source.parents.get(call.site), ast.Expr) and call.id < node.id
-        is_displayed = call.scope.source.statement(call.site) is call.scope.source.tree.body[-1]
-        if is_dropped and call.op and isinstance(call.fact, Tensor) and read in list(arguments(call))[:1]:
-            later = {
-                user: call
-                for user in reads
-                if user.id > call.id and (user.scope is not call.scope or start(user.site) >= end(call.site))
-            }
-            title = f"keep the result: `{call.op}` returns a new tensor, and leaves `{node.name}` as it was."
-            change = Change(call, f"{node.name} = {text_of(call)}", "")
-            yield Edit("keep result", title, [change], {"displayed": float(is_displayed)}, later)
-
-
-EDITS = (swap_operands, reverse_a_size, swap_targets, swap_steps, keep_the_result)
+EDITS = (swap_operands, reverse_a_size, swap_targets, swap_steps)

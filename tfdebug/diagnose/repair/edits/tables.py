@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import ast
+import itertools
 from collections.abc import Iterator
 
 from tfdebug.core.facts import Tensor
 from tfdebug.core.violations import OtherColumns
 from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.repair.edits.wraps import can_wrap
-from tfdebug.diagnose.repair.scope import TARGETS, Names, variables, words
-from tfdebug.diagnose.repair.text import THE_KNOWN_WAY, Change, Edit, is_value, text_of
-from tfdebug.diagnose.walks import ancestors, assigned_name, lists_columns, outermost
+from tfdebug.diagnose.repair.scope import TARGETS, Names, means_the_same, variable, variables, words
+from tfdebug.diagnose.repair.text import THE_KNOWN_WAY, Change, Edit, is_value, text_of, with_operands
+from tfdebug.diagnose.walks import ancestors, assigned_name, changes, lists_columns, outermost
 from tfdebug.infer.graph import Node, maker
-from tfdebug.libraries.alternatives import DROPS_A_CATEGORY
+from tfdebug.infer.sizes import Size
+from tfdebug.infer.symbols import Symbol
+from tfdebug.libraries.alternatives import DROPS_A_CATEGORY, FINDS_CATEGORIES
 from tfdebug.libraries.spelling import spelling_for
 
 
@@ -34,6 +37,43 @@ def same_columns(case: Case, node: Node, names: Names) -> Iterator[Edit]:
             title = f"give `{node.name}` the columns of `{name}`, with 0 in those that it lacks."
             yield Edit("same columns", title, [Change(node, code)], {"asked for": 1.0})
             return
+
+
+def same_categories(case: Case, node: Node, names: Names) -> Iterator[Edit]:
+    """Two tables were encoded apart, so each has a column for just the categories that it holds."""
+    if node.op != FINDS_CATEGORIES or case.finding.violated(OtherColumns) or _drops_a_category(node):
+        return
+    for given, wanted in itertools.permutations(case.clashes, 2):
+        if given.operand.role != "input" or _encoding_behind(given.size) is not node:
+            continue
+        other = _encoding_behind(wanted.size)
+        if other and other.site is not node.site and (table := _code_for(node, other)):
+            spelling = names.spelling(node)
+            title = f"give `{node.name}` the columns of `{table}`, with 0 in those that it lacks."
+            if code := spelling.with_columns_of(table):
+                change = Change(node, code, spelling.as_wide_as(wanted.size))
+                yield Edit("same columns", title, [change], dict(THE_KNOWN_WAY))
+
+
+def _encoding_behind(width: Size) -> Node | None:
+    """The width may first be seen a few steps later, as after `.values`."""
+    born = changes(width)[0].node
+    steps = (
+        ancestors(born, through=lambda step: not step.op or step.family.keeps_values or step.op == FINDS_CATEGORIES)
+        if born
+        else []
+    )
+    return next((step for step in steps if step.op == FINDS_CATEGORIES), None)
+
+
+def _code_for(place: Node, table: Node) -> str | None:
+    name = assigned_name(table)
+    if name and variable(place, name) is table:
+        return name
+    reads = [
+        part for part in with_operands(table) if isinstance(part.site, ast.Name) and not isinstance(part.fact, Symbol)
+    ]
+    return text_of(table) if all(means_the_same(place, read) for read in reads) else None
 
 
 def _drops_a_category(table: Node) -> bool:
@@ -100,4 +140,4 @@ def column_as_a_table(case: Case, node: Node, names: Names) -> Iterator[Edit]:
         yield Edit("index drops its axis", f"select the column itself: `{table.name}[{name}]`.", [Change(key, name)])
 
 
-EDITS = (same_columns, own_names, select_columns, without_the_target, column_as_a_table)
+EDITS = (same_columns, same_categories, own_names, select_columns, without_the_target, column_as_a_table)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import itertools
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
@@ -19,6 +20,7 @@ MOST_LINES_APART = 1
 
 EditsAt = Callable[[Case, Node, Names], Iterator[Edit]]
 
+_NUMBERS_ALONE = re.compile(r"[\d *+]+")
 _TWICE = {"in both twins": 1.0}
 
 
@@ -27,7 +29,10 @@ class Twins:
         self._case, self._names = case, names
         self._by_slip: dict[tuple[EditsAt, Node], dict[object, Edit]] = {}
         alike: dict[object, list[Node]] = defaultdict(list)
+        self._products: dict[str, list[Node]] = defaultdict(list)
         for node in suspects:
+            if is_size(node.fact) and isinstance(node.site, ast.BinOp):
+                self._products[ast.dump(node.site)].append(node)
             if node.call or (is_size(node.fact) and self._is_in_a_shape(node)):
                 alike[node.scope, text_of(node)].append(node)
         self._twin: dict[Node, Node] = {}
@@ -40,7 +45,8 @@ class Twins:
         """The edits at a node, each followed by the same edit made wherever the slip is repeated."""
         for edit in edits_at(self._case, node, self._names):
             yield edit
-            yield from filter(None, [self._all_through_the_line(edit, edits_at, node), self._in_both(edit)])
+            repeats = self._all_through_the_line(edit, edits_at, node), self._in_both(edit), self._everywhere(edit)
+            yield from filter(None, repeats)
 
     def _all_through_the_line(self, edit: Edit, edits_at: EditsAt, node: Node) -> Edit | None:
         together = [edit]
@@ -80,12 +86,22 @@ class Twins:
         parts = dict(zip(with_operands(whole), with_operands(twin), strict=False))
         if not all(change.node in parts for change in edit.changes):
             return None
-        both = [*edit.changes, *(Change(parts[change.node], change.text, change.meaning) for change in edit.changes)]
-        where = "beside it" if twin.line == whole.line else f"on {self._case.trace.location(twin)}"
+        return self._also_at(twin, edit, [change._replace(node=parts[change.node]) for change in edit.changes])
+
+    def _everywhere(self, edit: Edit) -> Edit | None:
+        """A size such as `16 * 5 * 5` is written both in a reshape and in the layer that follows it."""
+        change, *more = edit.changes
+        if edit.kind != "other size" or more or not _NUMBERS_ALONE.fullmatch(change.text):
+            return None
+        others = [other for other in self._products.get(ast.dump(change.node.site), ()) if other is not change.node]
+        return self._also_at(others[0], edit, [change._replace(node=other) for other in others]) if others else None
+
+    def _also_at(self, twin: Node, edit: Edit, changes: list[Change]) -> Edit:
+        where = "beside it" if twin.place == edit.node.place else f"on {self._case.trace.location(twin)}"
         return replace(
             edit,
             title=f"{edit.title} Do the same {where}.",
-            changes=both,
+            changes=[*edit.changes, *changes],
             traits=edit.traits | _TWICE,
             group=edit.group and (edit.group, twin.site),
         )

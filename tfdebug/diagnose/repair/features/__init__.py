@@ -9,7 +9,7 @@ from collections import Counter
 from tfdebug.core.facts import UNCHECKED, UNSEEN
 from tfdebug.core.report import Kind
 from tfdebug.diagnose.case import Case
-from tfdebug.diagnose.repair.features import context, failing_op, likeness, meaning, naming, place, precedent
+from tfdebug.diagnose.repair.features import comments, context, failing_op, likeness, meaning, naming, place, precedent
 from tfdebug.diagnose.repair.features.terms import Features
 from tfdebug.diagnose.repair.replay import Outcome
 from tfdebug.diagnose.repair.text import Edit, text_of
@@ -43,6 +43,7 @@ def features(case: Case, edit: Edit, outcome: Outcome) -> Features:
     found |= likeness.of_the_phrases(case, edit) | likeness.of_the_neighbours(case, edit)
     found |= likeness.of_the_shapes(case, edit, outcome) | likeness.of_idle_ops(case, edit, outcome)
     found |= naming.of_the_namesakes(case, outcome) | naming.of_the_parameter(case, edit)
+    found |= comments.of_the_comments(case, outcome) | naming.of_the_measure(case, edit)
     if "is the known way out" in found:  # how other edits fare with such a failure says nothing of this one
         found = {name: value for name, value in found.items() if not name.startswith(("kind:", "case:"))}
     return {name: float(value) for name, value in found.items() if value}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 from weakref import WeakKeyDictionary
 
 from tfdebug.core.facts import Fact, Tensor
@@ -12,12 +13,15 @@ from tfdebug.diagnose.repair.features.terms import Features
 from tfdebug.diagnose.repair.replay import Outcome
 from tfdebug.diagnose.repair.scope import variables, words
 from tfdebug.diagnose.repair.text import Edit, text_of
+from tfdebug.diagnose.walks import assigned_name
 from tfdebug.infer.graph import Node
 from tfdebug.infer.merging import is_size
 
 MOST_NAMESAKES = 24
 
 _SPLITS = {"train", "tr", "training", "val", "valid", "validation", "test", "te"}
+_COUNT_ROWS = {"rows", "samples", "examples", "points", "batch", "height"}
+_COUNT_COLUMNS = {"cols", "columns", "features", "feats", "inputs", "dim", "classes", "width"}
 _SAY_NOTHING = {"n", "num", "size", "dim", "shape", "len", "self", "np", "torch", "tf", "nn"}
 
 Namesakes = tuple[Node, Node, slice]
@@ -30,10 +34,14 @@ def of_the_namesakes(case: Case, outcome: Outcome) -> Features:
     """`X_train` is as long as `y_train`, and its samples are like those of `X_test`."""
     if case not in _NAMESAKES:
         _NAMESAKES[case] = _namesakes(case)
-    gain = 0
-    for one, other, axes in _NAMESAKES[case]:
-        gain += _agree(outcome.now(one), outcome.now(other), axes) - _agree(one.fact, other.fact, axes)
-    return {"makes namesakes agree": gain > 0, "makes namesakes differ": gain < 0}
+    pairs = _NAMESAKES[case]
+    before = sum(not _agree(one.fact, other.fact, axes) for one, other, axes in pairs)
+    after = sum(not _agree(outcome.now(one), outcome.now(other), axes) for one, other, axes in pairs)
+    return {
+        "makes namesakes agree": after < before,
+        "makes namesakes differ": after > before,
+        "leaves namesakes at odds": math.log1p(after),
+    }
 
 
 def _namesakes(case: Case) -> list[Namesakes]:
@@ -63,6 +71,17 @@ def of_the_parameter(case: Case, edit: Edit) -> Features:
         return {}
     lost = _telling(text_of(node)) - _telling(edit.changes[0].text)
     return {"name suited its parameter": bool(lost & _telling(parameters_by_argument(call).get(node, "")))}
+
+
+def of_the_measure(case: Case, edit: Edit) -> Features:
+    """`n_rows` is the first size of a table, and `n_cols` is not."""
+    measure = case.graph.parent.get(edit.changes[0].node)
+    if edit.kind not in ("other entry of a shape", "other axis") or not measure or not is_size(measure.fact):
+        return {}
+    name = set(words(assigned_name(measure) or ""))
+    for_the_first = bool(name & _COUNT_ROWS) - bool(name & _COUNT_COLUMNS)
+    to_the_first = (edit.changes[0].text == "0") - (text_of(edit.changes[0].node) == "0")
+    return {"measures what its name says": for_the_first * to_the_first}
 
 
 def _telling(code: str) -> set[str]:
