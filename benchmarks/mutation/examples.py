@@ -2,7 +2,8 @@
 
 import ast
 import json
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -16,8 +17,10 @@ from benchmarks.mutation.running import Json, Mode, play
 from benchmarks.mutation.scoring import assigned_on_changed_lines
 from tfdebug.diagnose import explanation
 from tfdebug.diagnose.origins import rank_origins, suspects
+from tfdebug.diagnose.repair import usage
 from tfdebug.diagnose.repair.fixes import to_fix
 from tfdebug.diagnose.repair.scope import Names
+from tfdebug.diagnose.repair.usage import Usage, Use
 
 CASES = Path(__file__).parents[2] / "tests" / "cases"
 SAMPLES = (
@@ -33,6 +36,8 @@ SAMPLES = (
     (WRITTEN, "settings", 1),
     (PROGRAMS, "habits", 3),
     (WRITTEN, "habits", 1),
+    (PROGRAMS, "beliefs", 4),
+    (WRITTEN, "beliefs", 2),
 )
 """A folder, a group of kinds, and how many such slips are made in each of its notebooks."""
 MOST_EDITS_RUN = 3
@@ -40,6 +45,8 @@ MOST_RIVALS_RUN = 3
 LIKELY_RIVAL = 0.15
 LIKE_REAL_SLIPS = 1.5
 """How many mutants a written slip counts for. People leave steps out more often than the mutants do."""
+EVERYDAY_SLIPS = 3.0
+"""The same for the slips of `everyday.json`, which were chosen for being common."""
 TEXTBOOK_SLIPS = 6.0
 """The same for the slips of `repairs.json`, which are those that every beginner makes."""
 
@@ -80,18 +87,19 @@ def slips() -> Iterator[Slip]:
                 "on",
                 LIKE_REAL_SLIPS,
             )
-    for case in json.loads((CASES / "repairs.json").read_text()):
-        meant = [cell.replace(case["slip"], case["meant"]) for cell in case["cells"]]
-        places = edited_places(case["cells"], meant)
-        yield Slip(case["id"], case["id"], case["cells"], meant, places, weight=TEXTBOOK_SLIPS)
+    for file, weight in (("repairs", TEXTBOOK_SLIPS), ("everyday", EVERYDAY_SLIPS)):
+        for case in json.loads((CASES / f"{file}.json").read_text()):
+            meant = [cell.replace(case["slip"], case["meant"]) for cell in case["cells"]]
+            places = edited_places(case["cells"], meant)
+            yield Slip(case["id"], case["id"], case["cells"], meant, places, weight=weight)
     for case in json.loads((CASES / "reported.json").read_text()):
         places = [(cell + 1, line) for cell, line in case["origins"]]
         cells, mended = case["cells"], case["mended"]
         yield Slip(case["id"], case["id"], cells, mended, places, weight=LIKE_REAL_SLIPS, check=case["check"])
 
 
-def example_of(slip: Slip) -> Json | None:
-    """`None` for a slip that gets no card."""
+def example_of(slip: Slip, own_uses: Collection[Use] = ()) -> Json | None:
+    """`None` for a slip that gets no card. The `own_uses` of its notebook do not count as what is usual."""
     found: list[Json] = []
     names = Names()
 
@@ -100,7 +108,11 @@ def example_of(slip: Slip) -> Json | None:
             found.append(_describe(slip, case, names, repairs))
         return rank_origins(case, repairs, first)
 
-    with mock.patch.multiple(explanation, rank_origins=watched, Names=lambda: names):
+    others = Usage(Counter(usage.stored_counts()) - Counter(own_uses))
+    with (
+        mock.patch.multiple(explanation, rank_origins=watched, Names=lambda: names),
+        mock.patch.object(usage, "known_usage", lambda: others),
+    ):
         run = play([*slip.cells, "raise SystemExit"], slip.mode, lambda shell, error: found)
     if run.faults:
         print(f"{slip.id}: {run.faults[0]}", flush=True)

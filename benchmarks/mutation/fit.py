@@ -3,6 +3,8 @@
 python -m benchmarks.mutation.fit                        collect the examples, fit, and validate
 python -m benchmarks.mutation.fit --examples FILE        keep the examples there, and reuse them if they are there
 
+To collect the examples also writes usage.json, beside the weights.
+
 Each model is a softmax over a notebook's options, with one more for "none of them". It is validated on programs that
 were left out, a fifth at a time.
 """
@@ -18,6 +20,7 @@ import numpy as np
 from scipy.optimize import minimize
 from sklearn.feature_extraction import DictVectorizer
 
+from benchmarks.mutation import usage
 from benchmarks.mutation.examples import example_of, slips
 from benchmarks.mutation.running import Json, preload
 from tfdebug.diagnose.origins import of_the_edits_on_a_line
@@ -33,6 +36,10 @@ SHRINKAGE_OF_PRIORS = 1.0
 SHARE_WITHOUT_AN_EDIT = 0.05
 """For many a real slip the search has no edit. So each example also counts with its right edit taken away."""
 PRIORS = {
+    "bears out a comment": 1.5,
+    "belies a comment": -2.0,
+    "its first value is never used": 3.0,
+    "measures what its name says": 1.5,
     "counts more classes than there are": -2.5,
     "gives a layer all samples as one": -2.5,
     "is a summary of it": -2.0,
@@ -54,8 +61,12 @@ Weights = dict[str, float]
 def collect(jobs: int) -> list[Json]:
     every = list(slips())
     preload(slip.meant for slip in every)
+    notebooks = {slip.group: slip.meant for slip in every}
     with ProcessPoolExecutor(jobs, multiprocessing.get_context("fork")) as pool:
-        return [example for example in pool.map(example_of, every, chunksize=4) if example]
+        uses = dict(zip(notebooks, pool.map(usage.uses_in, notebooks.values()), strict=True))
+        usage.store(usage.counted(uses.values()))
+        examples = pool.map(example_of, every, [uses[slip.group] for slip in every], chunksize=4)
+        return [example for example in examples if example]
 
 
 def shrinkage_of(feature: str) -> float:

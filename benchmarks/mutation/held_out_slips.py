@@ -4,142 +4,145 @@ import ast
 import re
 from collections.abc import Iterator
 
-from tfdebug.mutation.edits import Edit, end_of, replace, start_of
-from tfdebug.mutation.sites import ARRAY_MODULES, Call, Site, first_name, integer, operand, unpacked
+from tfdebug.mutation.edits import Edit, replace
+from tfdebug.mutation.sites import Call, Site, first_name, integer, last_name, operand, unpacked
 from tfdebug.mutation.slips import Kind
 
-SOUNDS_IN_PLACE = re.compile(r"reshape|view|permute|transpose|(un)?squeeze|flatten|ravel|float|long|astype|reindex")
-COUNTS_ROWS = re.compile(r"len\(\w+\)|\w+\.shape\[0\]|\w+\.size\(0\)")
-MAKES_AN_ARRAY = re.compile(r"zeros|ones|full|empty|eye|randn?|randperm|normal|uniform")
-NAMES_A_COUNT = re.compile(r"(?i)(n|nb|num)_\w+|n|b|bs|batch\w*")
-FOR_TWO_NUMBERS = {"maximum": "max", "minimum": "min"}
-FOR_ONE_NUMBER = {"exp", "log", "log2", "sqrt"}
+MAKES_AN_ARRAY = {"zeros", "ones", "empty", "randn", "rand"}
+WRAPS_DATA = re.compile(r"enumerate|zip|\w*Dataset|DataLoader|from_tensor_slices|batch|shuffle")
+NAMES_A_NUMBER = re.compile(r"(?i)lr|l2|pi|eps\w*|lam\w*|gamma|\w*(rate|size|dim|scale|decay)|(n|num)_\w+")
+OTHER_ANSWERS = {"argmax": "max", "argmin": "min", "predict": "predict_proba", "predict_proba": "predict"}
+OTHER_ANSWERS |= {"argsort": "sort", "transform": "fit_transform", "inverse_transform": "transform"}
 
 
-def discarded_result(site: Site) -> Iterator[Edit]:
-    """`x.unsqueeze(1)` on a line of its own for `x = x.unsqueeze(1)`, as if the step changed the array in place."""
-    match site.node:
-        case ast.Assign([ast.Name(name)], ast.Call() as value) as statement:
-            call = Call(value)
-        case _:
-            return
-    if call.array is None:
+def shape_of_another_rank(site: Site) -> Iterator[Edit]:
+    """A shape with an entry too few or too many: `zeros(n)` for `zeros((n, 1))`, or a batch axis in `input_shape`."""
+    if not (call := site.call):
         return
-    if ast.unparse(call.array) == name:
-        yield replace(statement, ast.unparse(value))
-    elif call.is_method and SOUNDS_IN_PLACE.fullmatch(call.name) and not isinstance(call.array, ast.Name):
-        step = ast.Call(ast.Attribute(ast.Name(name), call.name), value.args, value.keywords)
-        indent = " " * statement.col_offset
-        edit = replace(statement, f"{name} = {ast.unparse(call.array)}\n{indent}{ast.unparse(step)}")
-        yield Edit(edit.start, edit.end, edit.text, edit.lines[1:])
-    elif call.is_method and SOUNDS_IN_PLACE.fullmatch(call.name):
-        indent = " " * statement.col_offset
-        yield replace(statement, f"{ast.unparse(value)}\n{indent}{name} = {ast.unparse(call.array)}")
+    for shape in call.keywords("shape") + call.args[:1] if call.name == "Input" else call.keywords("input_shape"):
+        if isinstance(shape, ast.Tuple):
+            yield replace(shape, ast.unparse(ast.Tuple([ast.Constant(None), *shape.elts])))
+            if len(shape.elts) > 1:
+                yield replace(shape, ast.unparse(ast.Tuple(shape.elts[:-1])))
+    if call.name not in ("reshape", "view", *MAKES_AN_ARRAY):
+        return
+    entries = unpacked(call.args if call.name in MAKES_AN_ARRAY else call.rest)
+    sizes = [ast.unparse(entry) for entry in entries]
+    if len(sizes) == 2 and "1" in sizes and call.name not in MAKES_AN_ARRAY:
+        return  # it would be the same as no reshape at all
+    if len(sizes) > 1 and "1" in sizes:
+        sizes.remove("1")
+        yield replace(entries[0], ", ".join(sizes), through=entries[-1])
+    elif (len(sizes) > 2 and call.name in MAKES_AN_ARRAY) or sizes[1:] == ["-1"]:
+        yield replace(entries[0], ", ".join(sizes[1:]), through=entries[-1])
+    elif len(sizes) == 1 and call.name in ("zeros", "ones") and not sizes[0].endswith("shape"):
+        yield replace(call.args[0], f"({sizes[0]}, 1)")
 
 
-def wrong_unpacking(site: Site) -> Iterator[Edit]:
-    """`state, out = rnn(x)` for `out, state = rnn(x)`, or `for a, b in xs, ys` without its `zip` or `enumerate`."""
+def not_this_turns_data(site: Site) -> Iterator[Edit]:
+    """A loop uses all the data, or an earlier loop's last batch: `loss(out, y_train)` for `loss(out, yb)`."""
+    if not isinstance(loop := site.node, ast.For | ast.comprehension):
+        return
+    items, wholes = unpacked([loop.target]), _looped_over(site, loop.iter)
+    for node in ast.walk(loop if isinstance(loop, ast.For) else site.parent or loop):
+        user = site.notebook.parents.get(node)
+        is_looked_up = isinstance(user, ast.Call) and last_name(user.func) in ("index", "get")
+        is_data = isinstance(user, ast.Call | ast.BinOp | ast.Compare | ast.Attribute) and not is_looked_up
+        if isinstance(node, ast.Name) and is_data and len(items) == len(wholes):
+            for item, whole in zip(items, wholes, strict=True):
+                if whole and last_name(item) == node.id:
+                    yield replace(node, whole)
+    if not isinstance(loop, ast.For) or len(items) < 2:
+        return
+    left_over = set()
+    for other in site.notebook.sites:
+        if isinstance(other.node, ast.For) and other.function is None and other.cell < site.cell:
+            left_over |= {last_name(item) for item in unpacked([other.node.target])}
+    for item in items:
+        if len(name := last_name(item)) > 1 and name in left_over:
+            yield replace(item, name[:-1] if name.endswith("s") else f"{name}s")
+
+
+def _looped_over(site: Site, source: ast.expr) -> list[str]:
+    """What each loop variable is a part of, seen through loaders and `zip`. Empty text where it has no name."""
+    if isinstance(source, ast.Name):
+        values = _values_of(site, source.id)
+        if values and isinstance(values[0], ast.Call) and WRAPS_DATA.fullmatch(last_name(values[0].func)):
+            return _looped_over(site, values[0]) if source.id not in ast.unparse(values[0]) else []
+        is_of_arrays = not any(isinstance(value, ast.List) and value.elts for value in values)
+        return [source.id if is_of_arrays and not re.search("(?i)loader|layer|block", source.id) else ""]
+    if not isinstance(source, ast.Call) or not WRAPS_DATA.fullmatch((call := Call(source)).name) or not call.args:
+        return [""]
+    if call.name in ("batch", "shuffle") and call.owner is not None:
+        return _looped_over(site, call.owner)
+    wholes = [""] if call.name == "enumerate" else []
+    for part in call.args[:1] if call.name in ("enumerate", "DataLoader") else unpacked(call.args):
+        wholes += _looped_over(site, part)
+    return wholes
+
+
+def _values_of(site: Site, name: str) -> list[ast.expr]:
+    assignments = [other.node for other in site.notebook.sites if isinstance(other.node, ast.Assign)]
+    return [assignment.value for assignment in assignments if last_name(assignment.targets[0]) == name]
+
+
+def other_answer(site: Site) -> Iterator[Edit]:
+    """A related question is asked: `max` for `argmax`, `predict_proba` for `predict`, `size` for the row count."""
     match site.node:
-        case ast.Assign([ast.Tuple([first, second])], ast.Call() as value):
-            is_from_a_library = first_name(value.func) in {"plt", *ARRAY_MODULES}
-            if not is_from_a_library:
-                yield replace(first, f"{ast.unparse(second)}, {ast.unparse(first)}", through=second)
-        case ast.For(ast.Tuple(), ast.Call(ast.Name("zip" | "enumerate"), [ast.Name(), *_] as sequences) as pairs):
-            yield replace(pairs, ", ".join(ast.unparse(sequence) for sequence in sequences))
-
-
-def assumed_row_count(site: Site) -> Iterator[Edit]:
-    """`batch_size` or `n_samples` for `len(x)` or `-1`: wrong for the last batch, a subset or a single sample."""
-    node, call = site.node, site.call
-    if isinstance(node, ast.Call | ast.Subscript) and COUNTS_ROWS.fullmatch(ast.unparse(node)):
-        count: ast.expr = node
-    elif call and call.name in ("view", "reshape") and len(shape := unpacked(call.rest)) > 1:
-        count = shape[0]
-        if integer(count) != -1:
-            return
+        case ast.Subscript(ast.Attribute(array, "shape"), ast.Constant(0)) as node:
+            if site.notebook.names.isdisjoint({"torch", "tf"}):
+                yield replace(node, f"{operand(array)}.size")
+    if not (call := site.call) or call.owner is None or call.name not in OTHER_ANSWERS:
+        return
+    owner = operand(call.owner)
+    if call.name == "predict":
+        is_offered = any(name.endswith(("Classifier", "LogisticRegression", "NB")) for name in site.notebook.names)
+    elif call.name == "transform":
+        fits = [other.call for other in site.notebook.sites if other.call and other.call.name.startswith("fit")]
+        is_offered = not any(len(fit.args) > 1 and last_name(fit.owner or fit.node) == owner for fit in fits)
+        for made in _values_of(site, owner):
+            if isinstance(made, ast.Call) and last_name(made.func) == "fit" and len(made.args) > 1:
+                is_offered = False  # a new fit would need the labels
     else:
-        return
-    if not _runs_repeatedly(site):
-        return
-    if usual := _batch_size(site) or _number_of_samples(site):
-        yield replace(count, ast.unparse(usual))
+        gives_a_pair = "torch" in site.notebook.names and bool(call.rest or call.keywords("dim"))
+        is_in_place = call.name == "argsort" and call.is_method
+        is_offered = not gives_a_pair and not is_in_place and first_name(call.owner) != "tf"
+    if is_offered:
+        yield replace(call.node.func, f"{owner}.{OTHER_ANSWERS[call.name]}")
 
 
-def _runs_repeatedly(site: Site) -> bool:
-    """Whether the site is in a function or in the body of a loop, where it meets more than one array."""
-    node = site.node
-    while (parent := site.notebook.parents.get(node)) is not None:
-        if isinstance(parent, ast.FunctionDef | ast.For | ast.While) and node in parent.body:
-            return True
-        node = parent
-    return False
-
-
-def _batch_size(site: Site) -> ast.expr | None:
-    """As the notebook gives it to a loader, to a tensor's `split`, or as the step of a `range`."""
-    for other in site.notebook.sites:
-        if not (call := other.call):
-            continue
-        sizes = call.keywords("batch_size")
-        if call.name in ("split", "batch") and call.is_method:
-            sizes += [size for size in call.args[:1] if not ast.unparse(size).startswith("'")]
-        elif call.name == "range":
-            sizes += call.args[2:]
-        if sizes:
-            return sizes[0]
-    return None
-
-
-def _number_of_samples(site: Site) -> ast.expr | None:
-    """The name of the first axis of the first array that is made outside a function."""
-    for other in site.notebook.sites:
-        call = other.call
-        if call and other.function is None and (MAKES_AN_ARRAY.fullmatch(call.name) or call.name == "random"):
-            for size in unpacked(call.keywords("size", "shape") or call.args)[:1]:
-                if isinstance(size, ast.Name) and NAMES_A_COUNT.fullmatch(size.id):
-                    return size
-    return None
-
-
-def array_as_one_number(site: Site) -> Iterator[Edit]:
-    """Plain Python on a whole array: `max(0, x)`, `math.exp(x)`, `float(x)` for `x.float()`, `not` for `~`."""
+def matrix_product_for_elementwise(site: Site) -> Iterator[Edit]:
+    """A formula's product read as one of matrices: `np.dot(delta, 1 - h**2)` or `x @ mask` for `x * mask`."""
     match site.node:
-        case ast.UnaryOp(ast.Invert(), mask) as node:
-            is_alone = isinstance(site.parent, ast.Assign | ast.Subscript)
-            yield replace(node, f"not {operand(mask)}" if is_alone else f"(not {operand(mask)})")
-        case ast.BinOp(ast.Compare() as left, ast.BitAnd() | ast.BitOr() as op, right) as node:
-            word = "and" if isinstance(op, ast.BitAnd) else "or"
-            yield replace(node, f"({operand(left)} {word} {operand(right)})")
-    if not (call := site.call) or call.node.keywords:
-        return
-    if call.name in FOR_TWO_NUMBERS and len(call.args) == 2:
-        yield replace(call.node.func, FOR_TWO_NUMBERS[call.name])
-    elif call.name in ("float", "long") and call.is_method and call.owner is not None:
-        if not isinstance(site.parent, ast.Attribute):
-            yield replace(call.node, f"{'float' if call.name == 'float' else 'int'}({ast.unparse(call.owner)})")
-    elif call.name in FOR_ONE_NUMBER and not call.is_method and len(call.args) == 1:
-        yield from _from_math(site, call)
+        case ast.BinOp(left, ast.Mult(), right) as node if not (_is_a_number(site, left) or _is_a_number(site, right)):
+            product = ast.BinOp(left, ast.MatMult(), right)
+            forms = [operand(product) if isinstance(site.parent, ast.BinOp) else ast.unparse(product)]
+            if site.notebook.names & {"torch", "jnp", "tf", "np"} == {"np"}:
+                forms.append(f"np.dot({ast.unparse(left)}, {ast.unparse(right)})")
+            yield replace(node, site.choose(forms))
 
 
-def _from_math(site: Site, call: Call) -> Iterator[Edit]:
-    """The import goes on a line before the statement, and is not to blame."""
-    statement = site.parent
-    while statement is not None and not isinstance(statement, ast.stmt):
-        statement = site.notebook.parents.get(statement)
-    if not isinstance(statement, ast.Assign | ast.AugAssign | ast.Return | ast.Expr):
-        return
-    text, written = ast.unparse(statement), ast.unparse(call.node)
-    if text.count(written) == 1:
-        text = text.replace(written, f"math.{call.name}({ast.unparse(call.args[0])})")
-        text = f"import math\n{' ' * statement.col_offset}{text}"
-        yield Edit(start_of(statement), end_of(statement), text, (statement.lineno + 1,))
+def _is_a_number(site: Site, node: ast.expr) -> bool:
+    """A guess. Nobody would write a matrix product with a plain number, or with a list."""
+    match node:
+        case ast.BinOp(left, _, right):
+            return _is_a_number(site, left) and _is_a_number(site, right)
+        case ast.UnaryOp(_, inner):
+            return _is_a_number(site, inner)
+        case ast.Call(function):
+            return last_name(function) in ("len", "size", "item", "int") or first_name(function) == "math"
+        case ast.Subscript(owner, index):
+            return last_name(owner) == "shape" or (isinstance(index, ast.Constant) and integer(index) is None)
+        case ast.Name(name) if any(isinstance(value, ast.Constant) for value in _values_of(site, name)):
+            return True
+    return isinstance(node, ast.Constant | ast.List) or NAMES_A_NUMBER.fullmatch(last_name(node)) is not None
 
 
 HELD_OUT: dict[str, Kind] = {
-    "held-out-1": discarded_result,
-    "held-out-2": wrong_unpacking,
-    "held-out-3": assumed_row_count,
-    "held-out-4": array_as_one_number,
+    "held-out-1": shape_of_another_rank,
+    "held-out-2": not_this_turns_data,
+    "held-out-3": other_answer,
+    "held-out-4": matrix_product_for_elementwise,
 }
 # Where one of these raises nothing, it is another correct program, or its bug is not one of shapes.
 BUGS_ONLY_WHEN_THEY_RAISE: set[str] = set(HELD_OUT)

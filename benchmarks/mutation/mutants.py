@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks.mutation import habit_slips, held_out_slips, more_slips, structure_slips
+from benchmarks.mutation import belief_slips, habit_slips, held_out_slips, more_slips, structure_slips
 from benchmarks.mutation.notebooks import Place, edited_places
 from tfdebug.mutation import slips
 from tfdebug.mutation.edits import Edit
@@ -21,6 +21,7 @@ GROUPS = {
     "settings": more_slips.SETTINGS,
     "structure": structure_slips.STRUCTURE,
     "habits": habit_slips.HABITS,
+    "beliefs": belief_slips.BELIEFS,
     "held-out": held_out_slips.HELD_OUT,
 }
 DEFAULT_KINDS = ("basic", "further")
@@ -29,6 +30,7 @@ BUGS_ONLY_WHEN_THEY_RAISE = (
     | more_slips.BUGS_ONLY_WHEN_THEY_RAISE
     | structure_slips.BUGS_ONLY_WHEN_THEY_RAISE
     | habit_slips.BUGS_ONLY_WHEN_THEY_RAISE
+    | belief_slips.BUGS_ONLY_WHEN_THEY_RAISE
     | held_out_slips.BUGS_ONLY_WHEN_THEY_RAISE
 )
 

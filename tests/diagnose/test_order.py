@@ -159,3 +159,33 @@ def test_a_loop_variable_that_overwrote_the_data_is_renamed(kernel):
     assert fix.cells[0].source == "for rows, y_batch in loader:\n    gap = rows.sum(1) - y_batch"
     take(kernel, fix, cells)
     assert len(kernel["y"]) == 40
+
+
+@pytest.mark.parametrize(
+    ("start", "step", "use"),
+    [
+        (f"{NUMPY}\nX = np.ones((9, 3))", "X = np.c_[np.ones(len(X)), X]", "X @ np.ones(4)"),
+        (f"{TORCH}\ny = torch.arange(12) % 3 + 1", "y = y - 1", "nn.functional.cross_entropy(torch.ones(12, 3), y)"),
+        (f"{NUMPY}\nlosses = []", "for epoch in range(5):\n    losses.append(0.5)", "np.add(np.arange(5), losses)"),
+    ],
+    ids=["a column", "labels", "a list"],
+)
+def test_a_second_run_is_the_cause_though_another_line_was_edited(kernel, start, step, use):
+    cells = {"a": start, "b": step, "b again": f"{step}\nprint('done')", "c": use}
+    finding, by_count = run_named(kernel, cells, list(cells))
+    assert finding.story[0].startswith("Cell [3] has run twice")
+    assert (finding.fixes[0].diff, finding.fixes[0].rerun) == ([], [1, 3, 4])
+    take(kernel, finding.fixes[0], by_count)
+
+
+def test_a_step_that_was_taken_out_of_its_cell_is_the_cause(kernel):
+    cells = {
+        "a": f"{NUMPY}\nX = np.ones((9, 3))",
+        "b": "X = X.T\nw = np.ones(3)",
+        "b again": "w = np.ones(3)",
+        "c": "X @ w",
+    }
+    finding, by_count = run_named(kernel, cells, list(cells))
+    assert finding.story[0] == "An earlier version of cell [3] changed `X`, and that stays."
+    assert (finding.fixes[0].diff, finding.fixes[0].rerun) == ([], [1, 4])
+    take(kernel, finding.fixes[0], by_count)

@@ -11,6 +11,39 @@ from tfdebug.diagnose.repair.fixes import to_fix
 IMPORTS = "import numpy as np, pandas as pd, torch\nfrom torch import nn\nrng = np.random.default_rng(0)"
 
 SLIPS = {
+    "a function's result that is not kept": (
+        "X = rng.random((30, 4, 4))\nX = np.reshape(X, (len(X), -1))\nX @ np.ones(16)",
+        "X = np.reshape",
+        "np.reshape",
+    ),
+    "a layer's result that is not kept": (
+        "x = torch.rand(2, 3, 8, 8)\nx = nn.MaxPool2d(2)(x)\nx + torch.ones(4, 4)",
+        "x = nn.MaxPool2d",
+        "nn.MaxPool2d",
+    ),
+    "a list's array that is not kept": (
+        "rows = [rng.random(4) for _ in range(3)]\nrows = np.stack(rows)\nrows.mean(axis=0)",
+        "rows = np.stack",
+        "np.stack",
+    ),
+    "one number for a cast": ("ids = torch.arange(6)\nx = ids.float()\nx[:, None]", "ids.float()", "float(ids)"),
+    "two sequences without their zip": (
+        "a, b = rng.random(5), rng.random(5)\nfor one, other in zip(a, b):\n    one + other",
+        "zip(a, b)",
+        "a, b",
+    ),
+    "a stride that the block was told": (
+        "def block(x, stride):\n    return nn.Conv2d(3, 4, 3, stride, 1)(x) + nn.Conv2d(3, 4, 1, stride=stride)(x)"
+        "\nblock(torch.rand(2, 3, 8, 8), 2)",
+        "1, stride=stride",
+        "1",
+    ),
+    "a squeeze for the last of several layers": (
+        "_, (h, c) = nn.LSTM(5, 12, 2, batch_first=True)(torch.rand(10, 7, 5))"
+        "\ntorch.cat([h[-1], torch.ones(10, 2)], 1)",
+        "h[-1]",
+        "h.squeeze(0)",
+    ),
     "a bracket that closes too soon": (
         "a, b = rng.random((30, 4)), rng.random((30, 4))\ngap = (a - b).mean(axis=0)"
         "\nnp.concatenate([gap, np.ones(2)])",
@@ -244,3 +277,16 @@ def test_what_a_loop_grows_is_not_given_an_axis_in_each_turn(kernel, found):
     run_all(kernel, IMPORTS, f"out = torch.rand(1, 4)\n{loop}")
     assert found
     assert not any("out.unsqueeze" in cell for cell in found)
+
+
+def test_no_edit_makes_a_later_turn_run_off_an_array(kernel, found):
+    fill = "Z = np.zeros((30, 40))\nfor i in range(30):\n    for j in range(40):\n        Z[i, j] = i + j"
+    run_all(kernel, IMPORTS, f"{fill}\nZ + np.ones((40, 30))")
+    assert any("Z.T" in cell for cell in found)
+    assert not any("zeros((40, 30))" in cell for cell in found)
+
+
+def test_a_filter_keeps_the_variable_in_its_condition(kernel, found):
+    run_all(kernel, IMPORTS, "age, pay = np.arange(30), rng.random(30)\nage = age[age >= 18]\nage * pay")
+    assert found
+    assert not any("pay >= 18" in cell for cell in found)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import itertools
 import math
 from collections.abc import Iterator
 
@@ -26,6 +27,7 @@ from tfdebug.libraries.families import Family
 
 MOST_SENTENCES = 2
 MOST_CHANGES = 6
+MOST_STEPS_READ = 200
 LONGEST_QUOTE = 70
 
 _ONE = {"batch": "sample", "time": "time step", "height": "row of pixels", "width": "column of pixels"}
@@ -188,15 +190,21 @@ def _last_batch(size: Size) -> Node | None:
 
 def _recounts(case: Case) -> Iterator[str]:
     """A reshape with a -1 raises nothing when its rows are not the samples."""
-    for clash in case.clashes:
-        step = clash.size.node
-        sources = tensor_arguments(step) if step and step.family is Family.RESHAPE and is_seen(step) else []
-        if not step or not sources or getattr(step.fact, "rank", 0) != 2 or sources[0].fact.rank < 3:
+    wanted = {clash.wanted for clash in case.clashes}
+    for step in itertools.islice(case.distance, MOST_STEPS_READ):
+        sources = tensor_arguments(step) if step.family is Family.RESHAPE and is_seen(step) else []
+        if (
+            not sources
+            or getattr(step.fact, "rank", 0) != 2
+            or sources[0].fact.rank < 3
+            or None in sources[0].fact.shape
+        ):
             continue
         (samples, *sample), (rows, width) = sources[0].fact.shape, step.fact.shape
-        if rows is clash.size and samples == clash.wanted and None not in sample and width not in sample:
-            values, where = math.prod(sample), case.trace.location(step)
+        values, where = math.prod(sample), case.trace.location(step)
+        if rows != samples and width not in sample and not wanted.isdisjoint([samples, values]):
             yield f"On {where}, `{callee_name(step)}` makes rows of {width} values, but each sample has {values}."
+            return
 
 
 def _combination(size: Size) -> str | None:

@@ -162,3 +162,11 @@ def assigned_name(node: Node) -> str | None:
     if isinstance(parent, ast.Assign | ast.AnnAssign) and parent.value is node.site:
         return node.scope.source.name(parent.targets[0] if isinstance(parent, ast.Assign) else parent.target)
     return None
+
+
+def name_given(node: Node) -> str | None:
+    """The one name that a value gets there: by an assignment, as a parameter, or as a part that is unpacked."""
+    if isinstance(node.site, ast.arg) or (isinstance(node.site, ast.Name) and isinstance(node.site.ctx, ast.Store)):
+        return node.name
+    name = assigned_name(node)
+    return name if name and "," not in name else None

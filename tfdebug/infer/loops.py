@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from tfdebug.core.bindings import assigned, grown, needed, walk_scope
 from tfdebug.core.facts import UNSEEN, Fact, Layer, Opaque, Tensor
-from tfdebug.core.sources import start
+from tfdebug.core.sources import end, start
 from tfdebug.infer import python_semantics as python
 from tfdebug.infer.evaluator import same
 from tfdebug.infer.graph import Link, Node, Scope
@@ -109,6 +109,7 @@ def run_loop(interpreter: Interpreter, scope: Scope, loop: ast.For | ast.While) 
         if name in first and name in grown(loop) and isinstance(first[name].fact, list | Repeated):
             count = [iterable] if iterable and _appends_once_a_turn(scope, loop, name) else []
             node = interpreter.add(scope, loop, Link.PART, [first[name], node, *count], _filled)
+            interpreter.confirm(node, _left_by(interpreter, scope, loop, name), certain=False)
         elif isinstance(node.fact, int | float | str):
             scope.doubtful.add(name)  # a counter, whose last value is not known
             continue
@@ -117,6 +118,16 @@ def run_loop(interpreter: Interpreter, scope: Scope, loop: ast.For | ast.While) 
         else:
             continue
         interpreter.variables.bind(scope, name, node)
+
+
+def _left_by(interpreter: Interpreter, scope: Scope, loop: ast.stmt, name: str) -> Fact:
+    """What a variable would be seen to hold, if it were read just after the loop."""
+    line, column = end(loop)
+    read = ast.Name(name, ast.Load(), lineno=line, col_offset=column, end_lineno=line, end_col_offset=column)
+    value, _ = interpreter.variables.real_value(scope, read)
+    return (
+        MISSING if interpreter.variables.doubting or interpreter.guessing else interpreter.observe(scope, loop, value)
+    )
 
 
 def _values(interpreter: Interpreter, scope: Scope, names: frozenset[str]) -> dict[str, Node]:

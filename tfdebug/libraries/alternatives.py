@@ -69,6 +69,11 @@ SYMBOLIC = "keras"
 ADDS_A_LAYER = "add"
 """The method by which a model is built up, one layer at a time."""
 
+SYNONYMS = {"concatenate": "cat", "concat": "cat"}
+
+GROUPS_ROWS = "groupby"
+SUM_UP_A_GROUP = frozenset({"mean", "sum", "min", "max", "median", "std", "var", "count", "size", "nunique"})
+
 _SIBLINGS = """
     cat concatenate concat stack vstack hstack column_stack
     matmul dot mm bmm multiply mul outer

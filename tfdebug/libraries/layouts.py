@@ -85,9 +85,8 @@ def inherent_sizes(fact: Fact) -> Iterator[tuple[Fact, AxisRole]]:
     if isinstance(fact, Layer) and "batch_size" in fact.config:
         if not fact.config.get("collate_fn"):  # which may put the samples on any axis
             yield fact.config["batch_size"], "batch"
-    elif isinstance(fact, Tensor) and fact.framework == "pandas":
-        roles: tuple[AxisRole, ...] = ("batch", "feature")
-        yield from zip(fact.shape, roles, strict=False)
+    elif isinstance(fact, Tensor) and fact.framework == "pandas" and fact.rank == 2:  # a Series may be a summary
+        yield from ((fact.shape[0], "batch"), (fact.shape[1], "feature"))
 
 
 def _channels_first(layer: Layer | None, tensor: Tensor) -> bool:

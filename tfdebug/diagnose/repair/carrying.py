@@ -83,7 +83,9 @@ def _patch_tensor(recorded: Tensor, before: Tensor, after: Tensor) -> Fact:
             shape[after.shape.index(predicted)] = seen
     dtype = recorded.dtype if after.dtype in (None, before.dtype) else after.dtype
     device = recorded.device if after.device == before.device else after.device
-    return with_values_of(recorded, replace(after, shape=tuple(shape), dtype=dtype, device=device))
+    non_numbers = recorded.non_numbers if after.non_numbers == before.non_numbers else after.non_numbers
+    patched = replace(after, shape=tuple(shape), dtype=dtype, device=device, non_numbers=non_numbers)
+    return with_values_of(recorded, patched)
 
 
 def with_values_of(recorded: Fact, fact: Fact) -> Fact:

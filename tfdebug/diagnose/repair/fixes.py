@@ -79,6 +79,8 @@ def title_of(case: Case, repair: Repair) -> str:
         ):
             node = calls[-1]
         sentences.append(f"After that, {case.trace.location(node)} has another problem.")
+    if len(sentences) == 2 and sentences[0] == sentences[1]:
+        sentences[1] = "Do the same beside it."
     return " ".join(sentences)
 
 

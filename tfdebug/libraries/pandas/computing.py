@@ -96,6 +96,10 @@ def _to_numpy(table: Tensor, dtype: Fact = None, *_: Fact, **__: Fact) -> Tensor
     return replace(values, dtype="object", non_numbers=table.non_numbers)
 
 
+def _of_each_pair(table: Tensor) -> Fact:
+    return frame(table.shape[1], table.shape[1], table.labels) if table.rank == 2 else UNSEEN
+
+
 def _transposed(table: Tensor) -> Tensor:
     return frame(table.shape[1], table.shape[0]) if table.rank == 2 else table.result()
 
@@ -113,6 +117,7 @@ METHODS: Table = {
     "reset_index": lambda x, *, drop=False: _same_values(x) if drop is True else UNSEEN,
     "shift": lambda x, periods=1, **_: _same_shape(x) if isinstance(periods, int) else UNSEEN,
     "astype": _astype,
+    "cov corr": _of_each_pair,
     "transpose": _transposed,
     "to_numpy": _to_numpy,
     "isna notna isnull notnull isin between": _test,

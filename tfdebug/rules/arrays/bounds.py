@@ -205,7 +205,7 @@ def _check(
             [source.operand([axis], "source"), indices.operand(role="indices")],
             "error" if lookup.outcome is Outcome.RAISES else "warning",
             notes,
-            [_advice(source, size, low, high, bounds, dialect)],
+            [_advice(source, op, size, low, high, bounds, dialect)],
             violation=OutOfRange(
                 value,
                 low,
@@ -258,11 +258,13 @@ def _consequence(lookup: Lookup, dialect: Dialect, source: Tensor, share: str) -
     return f"{dialect.display_name} raises nothing and {action} (indices affected: {share})."
 
 
-def _advice(source: Tensor, size: int, low: int, high: int, bounds: Bounds, dialect: Dialect) -> str:
+def _advice(source: Tensor, op: str, size: int, low: int, high: int, bounds: Bounds, dialect: Dialect) -> str:
     if high < size:
         why = "" if bounds.from_end else f" Here {dialect.display_name} does not count from the end."
         return f"Find out where the negative index comes from.{why}"
     grow = f"`{source.name}` needs at least {high + 1} entries on that axis"
+    if high == size and low == 1 and op == "embedding":
+        return f"The ids run from {low} to {high}. If 0 is kept for padding, {grow}. Otherwise subtract 1."
     if high == size and low == 1:
         return f"The indices run from {low} to {high}. If they count from 1, subtract 1. Otherwise {grow}."
     return f"Either the indices are wrong, or {grow}."

@@ -10,6 +10,7 @@ from tfdebug.core.facts import Fact, Tensor
 from tfdebug.core.report import Finding, Kind, Operand, Shape, format_shape
 from tfdebug.core.violations import OddSample, WrongLayout
 from tfdebug.rules.axes import differing_axes, same_size
+from tfdebug.rules.layers.weights import counted
 
 OP = "collate"
 
@@ -24,7 +25,8 @@ def check_sample_counts(tensors: Sequence[Tensor], op: str) -> None:
         finding = Finding(
             Kind.DIM_MISMATCH,
             op,
-            f"`{first.name}` has {first.shape[0]} samples on axis 0, but `{other.name}` has {other.shape[0]}",
+            f"`{first.name}` has {counted(first.shape[0], 'sample')} on axis 0, "
+            f"but `{other.name}` has {other.shape[0]}",
             [first.operand([0]), other.operand([0])],
             notes=["Sample `i` is row `i` of every tensor, so all need the same number of rows."],
             advice=["Take them from the same split of the data, with the samples on axis 0."],

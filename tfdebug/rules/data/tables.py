@@ -88,6 +88,18 @@ def rows_for_columns(table: Tensor, positions: Tensor) -> ShapeError:
     )
 
 
+def position_for_a_label(table: Tensor, position: int) -> ShapeError:
+    return ShapeError(
+        Finding(
+            Kind.BAD_ARGUMENT,
+            "index",
+            f"the square brackets of a pandas object look for the label {position}, and not for that position",
+            [table.renamed("table", None).operand(role="source")],
+            advice=["Pick rows by position with `.iloc`, or keep the array that `.to_numpy()` gives."],
+        )
+    )
+
+
 def only_single_values(op: str) -> ShapeError:
     return ShapeError(
         Finding(

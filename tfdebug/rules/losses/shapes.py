@@ -150,6 +150,8 @@ def _check_ids(call: LossCall) -> Shape:
     unit = "class id" if call.loss.target is Target.CLASS_IDS else "label"
     place = "row" if rank < 3 else "set of scores"
     wants = f"`{call.name}` wants one {unit} for each {place} of `{prediction}`: the shape {format_shape(wanted)}."
+    if rank > 2:
+        wants += f" It reads axis {axis} as the classes."
     if len(shape) == rank > 1 and same_shape(without_axis(shape, axis), wanted):
         if shape[axis] != 1:
             raise _one_hot_for_ids(call, wants)

@@ -355,14 +355,21 @@ def _was_fitted(case: Case, method: Node) -> bool:
 
 
 def _sibling(case: Case, node: Node, name: str, change: Change) -> Edit:
+    old = (
+        node.fact
+        if isinstance(node.fact, str)
+        else (callee_name(node) if node.call else text_of(node)).rpartition(".")[2]
+    )
     family = family_of(name)
     kind = {Family.LOSS: "other loss", Family.JOIN: "other join", Family.STACK: "other join", Family.PRODUCT: "product"}
-    traits = {"asked for": float(_is_asked_for(case, name)), f"kind: use {name}": 1.0}
+    traits = {"asked for": float(_is_asked_for(case, name)), f"kind: use {alternatives.SYNONYMS.get(name, name)}": 1.0}
     means: object = (node.site, "siblings") if family.joins or family is Family.PRODUCT else None
     if family in (Family.FROM_DATA, Family.CAST) and case.finding.kind is Kind.DTYPE_MISMATCH:
         means = "converts"
     revalue = None if family.keeps_values or family is Family.LOSS else lambda _: None  # the values are others now
-    return Edit(kind.get(family, "sibling"), f"use `{name}`.", [change], traits, revalue=revalue, means=means)
+    return Edit(
+        kind.get(family, "sibling"), f"use `{name}`, not `{old}`.", [change], traits, revalue=revalue, means=means
+    )
 
 
 def pass_one_list(case: Case, node: Node, names: Names) -> Iterator[Edit]:

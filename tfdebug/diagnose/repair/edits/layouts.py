@@ -12,9 +12,10 @@ from tfdebug.core.report import Shape, format_shape
 from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.repair.edits.wraps import FARTHEST_WRAP, NOT_OF_SHAPE, Option, can_wrap, edits_of
 from tfdebug.diagnose.repair.scope import Names, spelling_of
-from tfdebug.diagnose.repair.text import Edit
+from tfdebug.diagnose.repair.text import Change, Edit, tight
 from tfdebug.diagnose.walks import ancestors, arguments, tensor_arguments
 from tfdebug.infer.graph import Node
+from tfdebug.infer.merging import is_size
 from tfdebug.libraries.families import Family
 from tfdebug.libraries.spelling import Spelling
 
@@ -26,6 +27,15 @@ def insert_layout(case: Case, node: Node, names: Names) -> Iterator[Edit]:
         spelling = names.spelling(node)
         yield from edits_of(node, _layouts(case, node.fact.shape, spelling))
         yield from edits_of(node, _reshapes(case, node, spelling))
+
+
+def one_row_for_each_sample(case: Case, node: Node, names: Names) -> Iterator[Edit]:
+    """`x.view(-1, 400)` cuts through the samples unless each has just 400 values."""
+    sources = tensor_arguments(node) if node.family is Family.RESHAPE and node.call else []
+    sizes = [size for size in arguments(node) if is_size(size.fact)]
+    if sources and sources[0].fact.rank > 2 and len(sizes) == 2 and sizes[0].fact == -1 and not sources[0].op:
+        changes = [Change(sizes[0], f"{tight(sources[0])}.shape[0]"), Change(sizes[1], "-1")]
+        yield Edit("keep the samples", "keep one row for each sample.", changes, means="reshapes", at=node)
 
 
 def _layouts(case: Case, shape: Shape, spelling: Spelling) -> Iterator[Option]:
@@ -124,4 +134,4 @@ def _known(sizes: Sequence[int | None]) -> list[int]:
     return [size for size in sizes if size is not None]
 
 
-EDITS = (insert_layout,)
+EDITS = (insert_layout, one_row_for_each_sample)

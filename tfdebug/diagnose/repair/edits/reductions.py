@@ -10,7 +10,14 @@ from tfdebug.core.facts import Tensor
 from tfdebug.core.report import Kind
 from tfdebug.core.violations import NotLabels
 from tfdebug.diagnose.case import Case
-from tfdebug.diagnose.repair.edits.wraps import FARTHEST_WRAP, NOT_OF_SHAPE, Option, can_wrap, edits_of
+from tfdebug.diagnose.repair.edits.wraps import (
+    FARTHEST_WRAP,
+    NOT_OF_SHAPE,
+    Option,
+    can_wrap,
+    edits_of,
+    holds_whole_numbers,
+)
 from tfdebug.diagnose.repair.scope import Names
 from tfdebug.diagnose.repair.text import Change, Edit, in_place_of
 from tfdebug.diagnose.walks import ancestors, last_to_compute, taker_of, tensor_arguments
@@ -31,7 +38,9 @@ def insert_reduction(case: Case, node: Node, names: Names) -> Iterator[Edit]:
         return
     spelling, kind = names.spelling(node), case.finding.kind
     may_be_scores = not node.fact.is_integer or (node.fact.rank > 1 and case.finding.violated(NotLabels) is not None)
-    if may_be_scores and _takes_ids(case) and (kind is Kind.DTYPE_MISMATCH or kind not in NOT_OF_SHAPE):
+    are_labels = node.fact.rank == 1 and holds_whole_numbers(node.fact)
+    may_help = kind is Kind.DTYPE_MISMATCH or kind not in NOT_OF_SHAPE
+    if may_be_scores and not are_labels and may_help and _takes_ids(case):
         yield from edits_of(node, _decisions(case, node, spelling))
     if kind not in NOT_OF_SHAPE:
         yield from edits_of(node, _summaries(case, node, spelling))

@@ -273,6 +273,9 @@ def _suits_the_step(case: Case, node: Node, its_words: set[str]) -> float:
         return 0.0
     taker = taker_of(case.graph.parent, node)
     step = set(words(callee_name(taker).rpartition(".")[2])) if taker and taker.call else set()
+    keywords = [outer.arg or "" for outer in node.scope.source.ancestors(node.site) if isinstance(outer, ast.keyword)]
+    if keywords and not _HELD_OUT.isdisjoint(words(keywords[0])):  # as `validation_data`
+        step = _JUDGES
     is_for_training = float("train" in its_words) - float(bool(its_words & _HELD_OUT))
     return is_for_training * (float(bool(step & _FITS)) - float(bool(step & _JUDGES)))
 

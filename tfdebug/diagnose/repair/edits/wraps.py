@@ -102,12 +102,18 @@ def convert(case: Case, node: Node, names: Names) -> Iterator[Edit]:
         for dtype in dict.fromkeys([wanted, *(operand.dtype for operand in case.operands)]):
             if dtype and dtype != node.fact.dtype and (code := spelling.cast(dtype)):
                 traits = {"asked for": dtype == wanted, "truncates": node.fact.is_float and "float" not in dtype}
+                traits["holds whole numbers"] = traits["truncates"] and holds_whole_numbers(node.fact)
                 yield Edit("cast", f"convert `{node.name}` to {dtype}.", [Change(node, code)], dict(traits))
     if case.finding.kind is Kind.DEVICE_MISMATCH and node in arguments(case.node):
         for other in tensor_arguments(case.node):
             if other.fact.device != node.fact.device and (code := spelling.beside(text_of(other))):
                 traits = {"asked for": float("cpu" in (node.fact.device or "cpu"))}
                 yield Edit("cast", f"move `{node.name}` to the device of `{other.name}`.", [Change(node, code)], traits)
+
+
+def holds_whole_numbers(tensor: Tensor) -> bool:
+    """As a column of labels does that was cut from a table of floats."""
+    return tensor.values is not None and bool((tensor.values % 1 == 0).all())
 
 
 def renumber(case: Case, node: Node, names: Names) -> Iterator[Edit]:

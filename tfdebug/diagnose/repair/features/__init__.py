@@ -9,12 +9,23 @@ from collections import Counter
 from tfdebug.core.facts import UNCHECKED, UNSEEN
 from tfdebug.core.report import Kind
 from tfdebug.diagnose.case import Case
-from tfdebug.diagnose.repair.features import comments, context, failing_op, likeness, meaning, naming, place, precedent
+from tfdebug.diagnose.repair.features import (
+    comments,
+    context,
+    custom,
+    failing_op,
+    likeness,
+    meaning,
+    naming,
+    place,
+    precedent,
+)
 from tfdebug.diagnose.repair.features.terms import Features
 from tfdebug.diagnose.repair.replay import Outcome
 from tfdebug.diagnose.repair.text import Edit, text_of
 from tfdebug.infer.sizes import shapes_in
 
+_OF_SIGHT = ("loses sight", "passes an op without a rule", "its rule abstains")
 _TOKEN = re.compile(r"\w+")
 
 
@@ -44,14 +55,16 @@ def features(case: Case, edit: Edit, outcome: Outcome) -> Features:
     found |= likeness.of_the_shapes(case, edit, outcome) | likeness.of_idle_ops(case, edit, outcome)
     found |= naming.of_the_namesakes(case, outcome) | naming.of_the_parameter(case, edit)
     found |= comments.of_the_comments(case, outcome) | naming.of_the_measure(case, edit)
+    found |= custom.of_the_custom(case, outcome)
     if "is the known way out" in found:  # how other edits fare with such a failure says nothing of this one
-        found = {name: value for name, value in found.items() if not name.startswith(("kind:", "case:"))}
+        found = {name: value for name, value in found.items() if not name.startswith(("kind:", "case:", *_OF_SIGHT))}
+        found["is the known way out, unchecked"] = not outcome.certain
     return {name: float(value) for name, value in found.items() if value}
 
 
 def _of_the_effects(case: Case, outcome: Outcome) -> Features:
     """Code that ran without trouble is evidence for the shapes that it had, and code that had yet to run for others."""
-    before, aside, later, lost = set(), set(), set(), set()
+    before, aside, later, lost, retyped = set(), set(), set(), set(), set()
     for node, fact in outcome.facts.items():
         if not node.op or node is case.node or node.scope.library:
             continue
@@ -63,11 +76,14 @@ def _of_the_effects(case: Case, outcome: Outcome) -> Features:
             before.add(node.site)
         elif node.ran and shapes_in(fact) != shapes_in(node.fact):
             aside.add(node.site)
+        elif node not in case.distance and getattr(fact, "is_float", None) != getattr(node.fact, "is_float", None):
+            retyped.add(node.site)
     for node in outcome.accepted:
         (aside if node.ran else later).add(node.site)
     return {
         "changes what led here": math.log1p(len(before)),
         "changes what worked": math.log1p(len(aside)),
+        "retypes what worked": math.log1p(len(retyped)),
         "borne out later": math.log1p(len(later)),
         "loses sight": math.log1p(len(lost)),
         "nothing bears it out": not later,

@@ -11,7 +11,7 @@ from weakref import WeakKeyDictionary
 from tfdebug.core.facts import Fact, Tensor
 from tfdebug.core.sources import Source, contains, start
 from tfdebug.diagnose.case import Case, Graph
-from tfdebug.diagnose.repair.features.terms import MOST_OPS_READ, Features
+from tfdebug.diagnose.repair.features.terms import MOST_OPS_READ, Features, ops_reached
 from tfdebug.diagnose.repair.replay import Outcome
 from tfdebug.diagnose.repair.text import Edit, spliced
 from tfdebug.diagnose.walks import assigned_name, tensor_arguments
@@ -133,7 +133,7 @@ def of_idle_ops(case: Case, edit: Edit, outcome: Outcome) -> Features:
     """The author had a reason for each op. One that does nothing shows that its input is not as they thought."""
     idled = used = 0
     edited = {change.node for change in edit.changes}
-    for node in {user for changed in list(outcome.facts)[: 4 * MOST_OPS_READ] for user in _takers(case, changed)}:
+    for node in ops_reached(case, outcome):
         sources = tensor_arguments(node)
         if not sources or node in edited or node.scope.library:
             continue
@@ -141,12 +141,6 @@ def of_idle_ops(case: Case, edit: Edit, outcome: Outcome) -> Features:
         now = _is_idle(node.family, outcome.now(sources[0]), outcome.now(node))
         idled, used = idled + (now and not was), used + (was and not now)
     return {"leaves an op idle": idled > 0, "gives an idle op a use": used > 0}
-
-
-def _takers(case: Case, node: Node) -> list[Node]:
-    """A method's call takes its object by way of the attribute."""
-    users = case.graph.users[node][:MOST_OPS_READ]
-    return [taker for user in users for taker in ([user] if user.op else case.graph.users[user][:1]) if taker.op]
 
 
 def _is_idle(family: Family, given: Fact, result: Fact) -> bool:

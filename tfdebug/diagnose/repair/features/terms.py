@@ -7,6 +7,8 @@ from collections.abc import Sequence
 
 from tfdebug.core.facts import Fact, Tensor
 from tfdebug.diagnose.case import Case
+from tfdebug.diagnose.repair.replay import Outcome
+from tfdebug.infer.graph import Node
 from tfdebug.infer.sizes import tensors_in
 
 Features = dict[str, float]
@@ -15,6 +17,15 @@ MOST_OPS_READ = 60
 
 def elements(tensor: Tensor) -> int:
     return math.prod(size or 2 for size in tensor.shape)
+
+
+def ops_reached(case: Case, outcome: Outcome) -> list[Node]:
+    """Those that are given something else now. A method's call takes its object by way of the attribute."""
+    found: list[Node] = []
+    for changed in list(outcome.facts)[: 4 * MOST_OPS_READ]:
+        for user in [changed, *case.graph.users[changed][:MOST_OPS_READ]]:
+            found += [user] if user.op or user is changed else case.graph.users[user][:1]
+    return [node for node in dict.fromkeys(found) if node.op]
 
 
 def batch_axes(case: Case, facts: Sequence[Fact]) -> int:

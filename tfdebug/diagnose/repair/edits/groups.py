@@ -1,0 +1,48 @@
+"""What is summed up by groups has one row for each group, and the groups' keys in its index."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from tfdebug.core.facts import Tensor
+from tfdebug.diagnose.case import Case
+from tfdebug.diagnose.repair.scope import Names
+from tfdebug.diagnose.repair.text import THE_KNOWN_WAY, Change, Edit, text_of, tight
+from tfdebug.infer.graph import Node
+from tfdebug.libraries.alternatives import GROUPS_ROWS, SUM_UP_A_GROUP
+
+
+def for_each_row(case: Case, node: Node, names: Names) -> Iterator[Edit]:
+    table = _table_grouped_by(node)
+    if not table or not node.call or node.operands[1:]:
+        return
+    method = getattr(node.call.func, "attr", "")
+    if method in SUM_UP_A_GROUP and any(wanted == table.fact.shape[0] for _, _, wanted in case.misfits):
+        code = text_of(node).removesuffix(f"{method}()") + f'transform("{method}")'
+        title = f"give each row its group's value, with `transform`, since `{method}` gives one for each group."
+        yield Edit("for each row", title, [Change(node, code, f"{tight(table)}.iloc[:, 0]")], dict(THE_KNOWN_WAY))
+
+
+def keys_as_a_column(case: Case, node: Node, names: Names) -> Iterator[Edit]:
+    if not _table_grouped_by(node) or not isinstance(node.fact, Tensor) or node.fact.rank != 2 or not node.call:
+        return
+    for _, size, wanted in case.misfits:
+        if size and size == node.fact.shape[1] and wanted == size + 1:
+            change = Change(node, f"{text_of(node)}.reset_index()", names.spelling(node).as_wide_as(wanted))
+            yield Edit("keys as a column", "make the groups' keys a column again.", [change], dict(THE_KNOWN_WAY))
+
+
+def _table_grouped_by(step: Node) -> Node | None:
+    """For a call such as `table.groupby(key)[column].mean()`."""
+    part = step.operands[0] if step.call else None
+    while part and part.operands and isinstance(part.site, ast.Attribute | ast.Subscript):
+        part = part.operands[0]
+    method = part.operands[0] if part and part.call else None
+    if not method or getattr(method.site, "attr", None) != GROUPS_ROWS or not method.operands:
+        return None
+    table = method.operands[0]
+    return table if isinstance(table.fact, Tensor) and table.fact.rank == 2 else None
+
+
+EDITS = (for_each_row, keys_as_a_column)

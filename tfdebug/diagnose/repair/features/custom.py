@@ -1,0 +1,41 @@
+"""Whether an edit leaves the ops and the names that it reaches more as they are in other people's code."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Callable
+from statistics import fmean
+
+from tfdebug.core.facts import Fact
+from tfdebug.diagnose.case import Case
+from tfdebug.diagnose.repair import usage
+from tfdebug.diagnose.repair.features.terms import Features, ops_reached
+from tfdebug.diagnose.repair.replay import Outcome
+from tfdebug.diagnose.walks import name_given
+from tfdebug.infer.graph import Node
+
+SCORE_OF_A_MIDDLING_OP = -3.0
+SCALE = 3.0
+"""It brings the sums to about the size of the other features."""
+
+
+def of_the_custom(case: Case, outcome: Outcome) -> Features:
+    named = [node for node in outcome.facts if name_given(node)]
+    reached = {node.site: node for node in (*named, *ops_reached(case, outcome), case.node) if not node.scope.library}
+    gains = defaultdict(list)
+    for node in reached.values():
+        before, after = _scores(node, lambda each: each.fact), _scores(node, outcome.now)
+        for aspect, score in after.items():
+            if aspect == "op" and node is case.node:
+                gains["the op at fault becomes usual"].append(score - SCORE_OF_A_MIDDLING_OP)
+            elif score != before.get(aspect, score if aspect == "op" else 0.0):
+                gains[f"makes each {aspect} more usual"].append(score - before.get(aspect, 0.0))
+    return {name: sum(each) / math.sqrt(len(each)) / SCALE for name, each in gains.items()}
+
+
+def _scores(node: Node, fact_of: Callable[[Node], Fact]) -> dict[str, float]:
+    scores = defaultdict(list)
+    for use in usage.uses_of(node, fact_of):
+        scores[use.aspect].append(usage.known_usage().score(use))
+    return {aspect: fmean(each) for aspect, each in scores.items()}
