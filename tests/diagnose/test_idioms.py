@@ -47,3 +47,10 @@ def test_a_condition_is_not_turned_into_another_array(kernel):
 
 def test_a_fix_that_takes_the_failing_step_away_is_not_called_checked(kernel):
     assert not run_all(kernel, IMPORTS, "x = rng.random(5)", "math.exp(x)").fixes[0].checked
+
+
+def test_a_list_that_is_used_as_an_array_twice_is_converted_once(kernel):
+    cells = [IMPORTS, "rows = []\nfor _ in range(9):\n    rows.append(rng.random(4))", "z = rows.mean(0) / rows.std(0)"]
+    fix = run_all(kernel, *cells).fixes[0]
+    assert fix.diff == ["+ rows = np.array(rows)"]
+    take(kernel, fix, dict(enumerate(cells, 1)))

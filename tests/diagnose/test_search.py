@@ -11,6 +11,11 @@ from tfdebug.diagnose.repair.fixes import to_fix
 IMPORTS = "import numpy as np, pandas as pd, torch\nfrom torch import nn\nrng = np.random.default_rng(0)"
 
 SLIPS = {
+    "rows that cut through the samples": (
+        "x = torch.rand(6, 8, 4, 4)\nnn.Linear(128, 2)(x.view(x.shape[0], -1))",
+        "x.shape[0], -1",
+        "-1, 32",
+    ),
     "a function's result that is not kept": (
         "X = rng.random((30, 4, 4))\nX = np.reshape(X, (len(X), -1))\nX @ np.ones(16)",
         "X = np.reshape",
@@ -290,3 +295,19 @@ def test_a_filter_keeps_the_variable_in_its_condition(kernel, found):
     run_all(kernel, IMPORTS, "age, pay = np.arange(30), rng.random(30)\nage = age[age >= 18]\nage * pay")
     assert found
     assert not any("pay >= 18" in cell for cell in found)
+
+
+def test_a_vector_of_labels_is_not_taken_for_scores(kernel, found):
+    run_all(kernel, IMPORTS, "y = np.arange(12.0) % 3\nrng.random((12, 3))[np.arange(12), y]")
+    assert any("astype" in cell for cell in found)
+    assert not any("argmax" in cell for cell in found)
+
+
+def test_an_edit_inside_an_f_string_takes_other_quotes(kernel, found):
+    run_all(kernel, IMPORTS, """table, picks = rng.random(5), np.ones(2)\nf"{table[picks]}\"""")
+    assert "table, picks = rng.random(5), np.ones(2)\nf\"{table[picks.astype('int64')]}\"" in found
+
+
+def test_labels_that_are_text_are_searched_without_a_fault(kernel, found):
+    labels = "from sklearn.metrics import accuracy_score\ntruth, guess = np.array(list('abab')), np.array(list('aba'))"
+    assert run_all(kernel, IMPORTS, labels, "accuracy_score(truth, guess)").origins

@@ -48,6 +48,16 @@ def test_a_vector_that_a_library_passes_is_not_traced_to_one_of_another_length(k
     assert not any("linspace" in sentence for sentence in finding.story)
 
 
+def test_a_series_of_counts_is_not_said_to_count_samples(kernel):
+    counts = (
+        "import pandas as pd\ncounts = pd.Series([0, 1] * 9).value_counts()\nweight = torch.tensor(1.0 / counts.values)"
+    )
+    cell = "nn.CrossEntropyLoss(weight=weight.float())(nn.Linear(5, 3)(torch.ones(18, 5)), torch.arange(18) % 3)"
+    finding = run_all(kernel, TORCH, counts, cell)
+    assert finding.story
+    assert not any("each sample" in sentence for sentence in finding.story)
+
+
 def test_an_op_that_has_worked_is_not_the_first_thing_to_change(kernel):
     trained = "layer = nn.Linear(8, 2)\ndef score(x):\n    return layer(x)\nscore(torch.ones(4, 8))"
     finding = run_all(kernel, TORCH, trained, "score(torch.ones(4, 6))")

@@ -31,6 +31,11 @@ def table(rows=4):
     return pd.DataFrame(np.ones((rows, 3)), columns=["a", "b", "c"])
 
 
+def assign(frame, key, value):
+    frame[key] = value
+    return frame
+
+
 def test_paths_resolve():
     assert unresolved_paths("pandas") == unresolved_paths("scipy") == []
 
@@ -49,10 +54,6 @@ def test_building_a_frame():
 
 @pytest.mark.parametrize("key", ["a", "new", ["a", "new", "c"]])
 def test_assigning_columns(key):
-    def assign(frame, key, value):
-        frame[key] = value
-        return frame
-
     for rows, value in itertools.product((4, 0), [*ARRAYS[:2], *ARRAYS[3:7], 0, [1, 2, 3], table(3)["a"], table()]):
         if isinstance(key, str) and (rows or np.ndim(value) < 2):
             outcome = agree(METHODS["__setitem__"], assign, table(rows), key, value)
@@ -64,6 +65,21 @@ def test_assigning_columns(key):
     assert agree_method(table(), "insert", 1, "new", np.ones(3)).finding
     for names in (["x", "y"], ["x", "y", "z"]):
         agree(METHODS["__setattr__"], setattr, table(), "columns", names)
+
+
+def test_assigning_a_vector_to_several_columns():
+    for length in (1, 2, 4, 8):
+        outcome = agree(METHODS["__setitem__"], assign, table(), ["x", "y"], np.ones(length))
+        assert outcome.accepted == (length == 2)
+
+
+def test_positions_in_place_of_a_frames_column_names():
+    assert ".iloc" in agree_method(table(), "__getitem__", np.array([0, 2])).finding.advice[0]
+
+
+@pytest.mark.parametrize("method", ["cov", "corr"])
+def test_a_table_of_each_pair_of_columns(method):
+    assert agree_method(table(), method).predicted.shape == (3, 3)
 
 
 def test_assigning_a_row():

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import ast
 import heapq
+import itertools
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -16,13 +18,15 @@ from tfdebug.core.sources import Source
 from tfdebug.core.violations import OutOfRange
 from tfdebug.diagnose.counters import Sweep, range_of, sweeps_of
 from tfdebug.diagnose.lints.suspicion import Remedy, Suspicion
-from tfdebug.diagnose.walks import MOST_PIECES, arguments, tensor_arguments
+from tfdebug.diagnose.walks import MOST_PIECES, arguments, is_seen, tensor_arguments
 from tfdebug.infer.axes import Axes
 from tfdebug.infer.graph import Link, Node, Trace, maker
 from tfdebug.infer.python_semantics import is_known
 from tfdebug.infer.sizes import Size, shapes_in, sizes_in
+from tfdebug.libraries.families import Family
 
 MOST_OPERANDS = 6
+MOST_STEPS_READ = 200
 MOST_NODES_BEHIND = 4_000
 
 
@@ -228,6 +232,19 @@ class Case:
         sizes = {size for _, size, _ in self.misfits if size and size > 1}
         lists = [node for node in self.distance if isinstance(node.site, ast.List) and len(node.operands) in sizes]
         return [node for node in lists if not node.scope.library and is_known(node.fact)]
+
+    @cached_property
+    def reshape_across_samples(self) -> Node | None:
+        """A reshape with a -1 raises nothing when its rows are not the samples. A later op then wants either back."""
+        wanted = {clash.wanted for clash in self.clashes}
+        for step in itertools.islice(self.distance, MOST_STEPS_READ):
+            is_to_rows = step.family is Family.RESHAPE and is_seen(step) and getattr(step.fact, "rank", 0) == 2
+            given = [source.fact.shape for source in tensor_arguments(step)[:1]] if is_to_rows else []
+            if given and len(given[0]) > 2 and None not in given[0]:
+                (samples, *sample), (rows, width) = given[0], step.fact.shape
+                if rows != samples and width not in sample and not wanted.isdisjoint([samples, math.prod(sample)]):
+                    return step
+        return None
 
     @cached_property
     def nearest_unknown_call(self) -> Node | None:

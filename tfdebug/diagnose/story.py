@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import itertools
 import math
 from collections.abc import Iterator
 
@@ -27,7 +26,6 @@ from tfdebug.libraries.families import Family
 
 MOST_SENTENCES = 2
 MOST_CHANGES = 6
-MOST_STEPS_READ = 200
 LONGEST_QUOTE = 70
 
 _ONE = {"batch": "sample", "time": "time step", "height": "row of pixels", "width": "column of pixels"}
@@ -48,7 +46,7 @@ def story(case: Case) -> list[str]:
         told.append("The indices count positions, so the sequence is longer than the table has rows.")
     if (odd := case.changed_operand) is not None:
         told.append(f"This line ran before, when `{odd[0].name}` was {format_shape(odd[1])}.")
-    return [*_meaning(case), *_recounts(case), *told]
+    return [*_meaning(case), *_recount(case), *told]
 
 
 def counts_positions(case: Case) -> bool:
@@ -188,23 +186,11 @@ def _last_batch(size: Size) -> Node | None:
     return next((value for value in (node, *node.inputs[:1]) if loop_that_binds(value)), None)
 
 
-def _recounts(case: Case) -> Iterator[str]:
-    """A reshape with a -1 raises nothing when its rows are not the samples."""
-    wanted = {clash.wanted for clash in case.clashes}
-    for step in itertools.islice(case.distance, MOST_STEPS_READ):
-        sources = tensor_arguments(step) if step.family is Family.RESHAPE and is_seen(step) else []
-        if (
-            not sources
-            or getattr(step.fact, "rank", 0) != 2
-            or sources[0].fact.rank < 3
-            or None in sources[0].fact.shape
-        ):
-            continue
-        (samples, *sample), (rows, width) = sources[0].fact.shape, step.fact.shape
-        values, where = math.prod(sample), case.trace.location(step)
-        if rows != samples and width not in sample and not wanted.isdisjoint([samples, values]):
-            yield f"On {where}, `{callee_name(step)}` makes rows of {width} values, but each sample has {values}."
-            return
+def _recount(case: Case) -> Iterator[str]:
+    if step := case.reshape_across_samples:
+        width, values = step.fact.shape[1], math.prod(tensor_arguments(step)[0].fact.shape[1:])
+        where = case.trace.location(step)
+        yield f"On {where}, `{callee_name(step)}` makes rows of {width} values, but each sample has {values}."
 
 
 def _combination(size: Size) -> str | None:

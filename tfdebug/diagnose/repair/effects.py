@@ -57,6 +57,8 @@ def effect_of(case: Case, edit: Edit, outcome: Outcome) -> object:
     only_adds_or_drops_ones = _moves_only_axes_of_size_1(case, edit, outcome)
     if case.node.family.joins and (only_adds_or_drops_ones or edit.means == (case.node.site, "siblings")):
         return "joins", bool(outcome.later), *shapes_in(outcome.now(case.node))
+    if _turns_a_product_of_a_vector(case, edit, outcome):
+        return "turns", bool(outcome.later), *shapes_in(outcome.now(case.node))
     if only_adds_or_drops_ones:
         return "size 1", bool(outcome.later), _without_ones(outcome.now(case.node)), _lined_up(case, outcome)
     means = _means_of_a_measure(case, edit) or edit.means or _MEANS.get(edit.kind) or _means_of_a_layout(case, edit)
@@ -71,6 +73,13 @@ def effect_of(case: Case, edit: Edit, outcome: Outcome) -> object:
     layers = [fact.config for fact in facts if isinstance(fact, Layer) and means == "resizes"]
     drawn = frozenset(node.site for node in outcome.facts if means == "resizes" and draws_at_random(node.op))
     return means, bool(outcome.later), *tensors, repr(layers), drawn, *shapes_in(outcome.now(case.node))
+
+
+def _turns_a_product_of_a_vector(case: Case, edit: Edit, outcome: Outcome) -> bool:
+    """`A.T @ v` is `v @ A`."""
+    is_at_the_op = edit.node is case.node or edit.node in tensor_arguments(case.node)
+    is_a_vector = case.node.family is Family.PRODUCT and getattr(outcome.now(case.node), "rank", 0) == 1
+    return is_a_vector and (_MEANS.get(edit.kind) == "reorders" or (is_at_the_op and edit.kind == "swap factors"))
 
 
 def _follows_its_tensor(edit: Edit) -> bool:

@@ -15,7 +15,7 @@ from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.repair.rerun import cells_to_rerun
 from tfdebug.diagnose.repair.scope import Names
 from tfdebug.diagnose.repair.search import Repair
-from tfdebug.diagnose.repair.text import spliced, text_of
+from tfdebug.diagnose.repair.text import Change, spliced, text_of
 from tfdebug.infer.past import Run
 
 _GONE = "\0"
@@ -30,7 +30,7 @@ def to_fix(case: Case, repair: Repair, names: Names, runs: Sequence[Run], also: 
     for edit in repair.edits:
         for change in edit.changes:
             if change.text != text_of(change.node):  # otherwise it only tells the replay what the edit means
-                by_source.setdefault(change.node.scope.source, {})[change.node.site] = change.text
+                by_source.setdefault(change.node.scope.source, {})[change.node.site] = _requoted(change)
     fix = Fix(title_of(case, repair), repair.checked, at=trace.location(repair.edits[0].node))
     for source, parts in by_source.items():
         new = _edited_lines(source, parts, names)
@@ -47,6 +47,16 @@ def to_fix(case: Case, repair: Repair, names: Names, runs: Sequence[Run], also: 
         restored = [value.scope.root.source for edit in repair.edits for value in edit.rebinds.values()]
         fix.rerun = cells_to_rerun(runs, [*by_source, *also, *restored], current)
     return fix
+
+
+def _requoted(change: Change) -> str:
+    """Before Python 3.12, code inside an f-string cannot use the string's own quotes."""
+    source = change.node.scope.source
+    for outer in source.ancestors(change.node.site):
+        if isinstance(outer, ast.JoinedStr):
+            own = source.segment(outer)[-1]
+            return change.text.replace(own, "'" if own == '"' else '"')
+    return change.text
 
 
 def _changed_lines(old: list[str], new: list[str]) -> list[Opcode]:

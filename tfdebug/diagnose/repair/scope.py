@@ -154,6 +154,8 @@ def spellings_of(case: Case, node: Node, wanted: int) -> Iterator[tuple[str, str
         spelt = [next((code for code, size in named if size is term), str(term)) for term in terms]
         if math.prod(terms) == wanted:
             yield " * ".join([factor for factor in spelt if factor != "1"] or "1"), "related"
+            if isinstance(node.site, ast.BinOp):
+                yield " * ".join(map(str, terms)), "related"
         elif sum(terms) == wanted:
             yield (f"{len(terms)} * {spelt[0]}" if len(set(spelt)) == 1 else " + ".join(spelt)), "related"
     if isinstance(node.site, ast.BinOp):

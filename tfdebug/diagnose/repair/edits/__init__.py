@@ -9,6 +9,7 @@ from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.repair.edits import (
     arguments,
     collecting,
+    conversions,
     defaults,
     groups,
     idioms,
@@ -42,6 +43,7 @@ Kinds = tuple[EditsAt, ...]
 _CHANGES: Kinds = (
     *idioms.EDITS,
     *ways_out.EDITS,
+    *conversions.EDITS,
     *arguments.EDITS,
     *swaps.EDITS,
     *unkept.EDITS,

@@ -29,7 +29,7 @@ from tfdebug.infer.merging import is_size
 from tfdebug.infer.sizes import tensors_in
 from tfdebug.infer.symbols import Method, Symbol
 from tfdebug.libraries import alternatives, registry
-from tfdebug.libraries.families import Family, draws_at_random, family_of
+from tfdebug.libraries.families import Family, draws_at_random, family_of, takes_one_number
 
 MOST_AXES_OF_A_LAYER = 4
 MOST_AXES_REORDERED_FREELY = 4
@@ -315,6 +315,8 @@ def _renamed(case: Case, call: Node, names: Names) -> Iterator[Edit]:
     old = getattr(callee.site, "attr", getattr(callee.site, "id", ""))
     if old in alternatives.APPLIED_AGAIN and not _was_fitted(case, callee):
         return  # this is what fits it
+    if case.out_of_range and takes_one_number(call.op):
+        return  # it would be the same number
     has_written_pieces = any(isinstance(operand.site, ast.List) for operand in call.operands)
     for name in alternatives.siblings(old):
         if call.family.joins and family_of(name) is Family.FROM_DATA:

@@ -22,6 +22,7 @@ from tfdebug.infer.merging import is_size
 from tfdebug.infer.sizes import Size
 from tfdebug.libraries.alternatives import FROM_THE_DATA
 from tfdebug.libraries.families import Family
+from tfdebug.rules.axes import size_product
 
 Goal = tuple[int, int, frozenset[int]]
 """A size, what it should be, and the `id` of every size that it was computed from."""
@@ -44,6 +45,8 @@ def solutions_for(case: Case, number: int) -> list[int]:
 
 def _find_goals(case: Case) -> list[Goal]:
     wanted: list[tuple[int | None, int | None]] = [(size, goal) for _, size, goal in case.misfits]
+    if step := case.reshape_across_samples:
+        wanted.insert(0, (step.fact.shape[1], size_product(tensor_arguments(step)[0].fact.shape[1:])))
     if case.finding.align == "right":  # a size of 1 would stretch
         wanted += [(clash.size, 1) for clash in case.clashes]
     if count := case.finding.violated(WrongElementCount):
@@ -179,6 +182,8 @@ def _traits(case: Case, node: Node, taker: Node | None, solution: int) -> dict[s
         "size keeps its role": float(old_role is not None and old_role in new_roles),
         "size fits the labels": float(case.out_of_range is not None),
         "size leaves class 0 unused": float(counts_from_1 and case.node.family is not Family.EMBEDDING),
+        "size keeps 0 for padding": float(counts_from_1 and case.node.family is Family.EMBEDDING),
+        "size was the width of cut samples": float(taker is not None and taker is case.reshape_across_samples),
         "size was a product": float(isinstance(getattr(node.site, "op", None), ast.Mult)),
     }
 

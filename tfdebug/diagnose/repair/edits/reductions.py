@@ -38,7 +38,7 @@ def insert_reduction(case: Case, node: Node, names: Names) -> Iterator[Edit]:
         return
     spelling, kind = names.spelling(node), case.finding.kind
     may_be_scores = not node.fact.is_integer or (node.fact.rank > 1 and case.finding.violated(NotLabels) is not None)
-    are_labels = node.fact.rank == 1 and holds_whole_numbers(node.fact)
+    are_labels = node.fact.rank == 1 and any(holds_whole_numbers(given.fact) for given in tensor_arguments(case.node))
     may_help = kind is Kind.DTYPE_MISMATCH or kind not in NOT_OF_SHAPE
     if may_be_scores and not are_labels and may_help and _takes_ids(case):
         yield from edits_of(node, _decisions(case, node, spelling))

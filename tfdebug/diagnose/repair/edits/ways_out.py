@@ -14,7 +14,6 @@ from tfdebug.core.sources import Source
 from tfdebug.core.ways_out import (
     CLASSES_IN_THE_DATA,
     OF_LENGTH,
-    Converted,
     FirstOfEach,
     MissingCall,
     NamedItems,
@@ -28,7 +27,7 @@ from tfdebug.diagnose.parameters import named_arguments, parameter_names
 from tfdebug.diagnose.repair.edits.arguments import set_argument
 from tfdebug.diagnose.repair.scope import Names
 from tfdebug.diagnose.repair.text import THE_KNOWN_WAY, Change, Edit, is_value, rewritten, text_of, tight, without_item
-from tfdebug.diagnose.walks import arguments, assigned_name, callee_name, is_seen
+from tfdebug.diagnose.walks import assigned_name, callee_name, is_seen
 from tfdebug.infer.graph import Node, maker
 from tfdebug.infer.merging import is_size
 from tfdebug.infer.sizes import identity
@@ -204,24 +203,6 @@ def name_the_items(case: Case, node: Node, names: Names) -> Iterator[Edit]:
             yield Edit(KIND, title, [change], dict(THE_KNOWN_WAY))
 
 
-def convert(case: Case, node: Node, names: Names) -> Iterator[Edit]:
-    """All the arguments that the finding shows, at once."""
-    if node is not next(iter(case.node.operands), None) or not is_value(node):
-        return
-    given = [part for part in arguments(case.node) if any(operand.node == part.id for operand in case.operands)]
-    for way in case.finding.ways_out:
-        if not isinstance(way, Converted):
-            continue
-        function = None if way.by.startswith(".") else names.reach_from(node)(way.by)
-        if function or way.by.startswith("."):
-            parts = given or [node]
-            changes = [
-                Change(part, f"{function}({text_of(part)})" if function else tight(part) + way.by) for part in parts
-            ]
-            listed = " and ".join(f"`{part.name}`" for part in parts)
-            yield Edit(KIND, f"convert {listed} with `{function or way.by}`.", changes, dict(THE_KNOWN_WAY))
-
-
 def one_row(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     is_a_grid = isinstance(node.fact, Tensor) and node.fact.rank > 1 and node.fact.dtype == "object"
     if OneRow() in case.finding.ways_out and is_a_grid and isinstance(node.site, ast.Name) and is_value(node):
@@ -284,7 +265,6 @@ EDITS = (
     missing_call,
     first_of_each,
     name_the_items,
-    convert,
     one_row,
     other_way_round,
     whole_batches,

@@ -1,0 +1,53 @@
+"""An operand holds the right numbers in the wrong kind of object, and its rule names the conversion."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from dataclasses import replace
+
+from tfdebug.core.ways_out import Converted
+from tfdebug.diagnose.case import Case
+from tfdebug.diagnose.repair.edits.ways_out import KIND
+from tfdebug.diagnose.repair.scope import Names
+from tfdebug.diagnose.repair.text import THE_KNOWN_WAY, Change, Edit, is_value, separator_before, text_of, tight
+from tfdebug.diagnose.walks import arguments, is_in_a_loop
+from tfdebug.infer.graph import Link, Node
+from tfdebug.infer.symbols import Repeated
+
+
+def convert(case: Case, node: Node, names: Names) -> Iterator[Edit]:
+    """All the arguments that the finding shows, at once."""
+    if node is not next(iter(case.node.operands), None) or not is_value(node):
+        return
+    given = [part for part in arguments(case.node) if any(operand.node == part.id for operand in case.operands)]
+    for way in case.finding.ways_out:
+        if not isinstance(way, Converted):
+            continue
+        function = None if way.by.startswith(".") else names.reach_from(node)(way.by)
+        if function or way.by.startswith("."):
+            parts = given or [node]
+            changes = [
+                Change(part, f"{function}({text_of(part)})" if function else tight(part) + way.by) for part in parts
+            ]
+            listed = " and ".join(f"`{part.name}`" for part in parts)
+            edit = Edit(KIND, f"convert {listed} with `{function or way.by}`.", changes, dict(THE_KNOWN_WAY))
+            yield _for_all_its_uses(case, edit) or edit
+
+
+def _for_all_its_uses(case: Case, edit: Edit) -> Edit | None:
+    """A list that the code goes on to use as an array is converted once, on a line of its own."""
+    (read, code, _), *more = edit.changes
+    is_a_list = isinstance(read.site, ast.Name) and read.link is Link.SAME and isinstance(read.fact, list | Repeated)
+    statement = replace(read, site=read.scope.source.statement(read.site))
+    if more or not is_a_list or is_in_a_loop(read) or hasattr(statement.site, "body"):
+        return None
+    reads = [user for user in case.graph.users[read.inputs[0]] if user.name == read.name and user.id >= read.id]
+    attributes = [getattr(user.scope.source.parents.get(user.site), "attr", None) for user in reads]
+    if len({user.site for user in reads}) < 2 or any(name in dir(list) for name in attributes):
+        return None
+    text = f"{read.name} = {code}{separator_before(statement, in_a_list=False)}{text_of(statement)}"
+    return replace(edit, changes=[Change(statement, text, "")], assumes=dict.fromkeys(reads, code), at=read)
+
+
+EDITS = (convert,)
