@@ -46,6 +46,7 @@ PRIORS = {
     "is reordered later": -1.5,
     "is the known way out": 4.0,
     "leaves a sequence one step": -1.0,
+    "passes over the known way": -1.5,
     "rarer layer": -1.5,
     "shares the first argument": 1.0,
     "is the other operand": -3.0,

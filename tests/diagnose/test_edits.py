@@ -122,11 +122,6 @@ NAMED = {
         "np.einsum('bi,oi->bo', x, w)",
         "write `io` in place of `oi`",
     ),
-    "another mask": (
-        "X, y = rng.random((40, 3)), rng.random(40)\nearly, late = np.arange(40) < 30, np.arange(40) >= 30",
-        "X[late].sum(axis=1) - y[early]",
-        "use `late`, not `early`",
-    ),
     "a factor for an odd size": (
         "import torch.nn.functional as F\nskip = torch.rand(2, 3, 9, 9)\nsmall = F.max_pool2d(skip, 2)",
         "large = F.interpolate(small, scale_factor=2)\ntorch.cat([skip, large], dim=1)",

@@ -11,6 +11,12 @@ from tfdebug.diagnose.repair.fixes import to_fix
 IMPORTS = "import numpy as np, pandas as pd, torch\nfrom torch import nn\nrng = np.random.default_rng(0)"
 
 SLIPS = {
+    "another mask": (
+        "X, y = rng.random((40, 3)), rng.random(40)\nearly, late = np.arange(40) < 30, np.arange(40) >= 30"
+        "\npart = X[late]\nfirst = y[late]\npart.sum(axis=1) - first",
+        "first = y[late]",
+        "first = y[early]",
+    ),
     "rows that cut through the samples": (
         "x = torch.rand(6, 8, 4, 4)\nnn.Linear(128, 2)(x.view(x.shape[0], -1))",
         "x.shape[0], -1",

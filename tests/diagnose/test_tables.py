@@ -24,7 +24,7 @@ def test_one_row_for_each_group_is_mended(kernel, cells, column):
 def test_the_parts_of_a_split_are_counted(kernel):
     people = "import pandas as pd\ndf = pd.DataFrame({'name': ['Ann Lee', 'Bob van Dam']})"
     finding = run_all(kernel, people, "df[['first', 'last']] = df['name'].str.split(' ', expand=True)")
-    assert finding.summary == "`columns` has 2 names, but `df['name'].str.split(…)` has 3 columns"
+    assert [(operand.shape, operand.axes) for operand in finding.operands] == [((2, 3), [1]), ((2,), [0])]
     assert finding.fixes == []
 
 

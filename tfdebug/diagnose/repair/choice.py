@@ -43,5 +43,7 @@ def choose(repairs: Sequence[Repair]) -> Choice:
 
 
 def _hides_nothing(repair: Repair) -> bool:
-    """To leave out data gets past most failures, so such an edit is named only where it is sure enough."""
+    """To leave out data, or to pair all with all, gets past most failures. So that is named only if sure enough."""
+    if repair.features.get("pairs all with all", 0) > 0 and "nothing bears it out" in repair.features:
+        return False
     return not any(edit.kind in CROPS for edit in repair.edits)

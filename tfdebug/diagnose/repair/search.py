@@ -18,7 +18,7 @@ from tfdebug.diagnose.repair.features.terms import Features
 from tfdebug.diagnose.repair.pieces import infer_pieces
 from tfdebug.diagnose.repair.replay import Outcome, Replayer
 from tfdebug.diagnose.repair.scope import Names
-from tfdebug.diagnose.repair.text import Edit, text_of, together
+from tfdebug.diagnose.repair.text import IS_THE_KNOWN_WAY, Edit, text_of, together
 from tfdebug.diagnose.walks import ancestors
 from tfdebug.infer.evaluator import named
 from tfdebug.infer.graph import Node
@@ -85,8 +85,11 @@ def _survivors(
         if outcome and not (known and outcome.later):
             ways[edit.group or edit] = Repair([edit], outcome, {}, effect=effect_of(case, edit, outcome))
     repairs = _without_synonyms(list(ways.values()))
+    known_ways = [each for each in repairs if IS_THE_KNOWN_WAY in each.edits[0].traits and not each.outcome.later]
     for repair in repairs:
         repair.features = features(case, repair.edits[0], repair.outcome)
+        if known_ways and all(repair.effect != way.effect for way in known_ways):
+            repair.features["passes over the known way"] = 1.0
         if _is_mended_at_its_source(repair, repairs):
             repair.features |= {"can be mended at its source": 1.0, f"at its source: {repair.edits[0].kind}": 1.0}
     return repairs

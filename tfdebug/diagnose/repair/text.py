@@ -13,7 +13,8 @@ from tfdebug.core.bindings import blocks
 from tfdebug.core.sources import Position, Source, end, start
 from tfdebug.infer.graph import Node
 
-THE_KNOWN_WAY = {"asked for": 1.0, "is the known way out": 1.0}
+IS_THE_KNOWN_WAY = "is the known way out"
+THE_KNOWN_WAY = {"asked for": 1.0, IS_THE_KNOWN_WAY: 1.0}
 """The traits of an edit that is made for this very failure, and does not merely fit it."""
 
 _BINDS_TIGHTLY = (ast.Name, ast.Attribute, ast.Call, ast.Subscript, ast.List, ast.ListComp, ast.Constant)

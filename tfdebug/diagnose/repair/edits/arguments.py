@@ -77,7 +77,7 @@ def another_axis(case: Case, node: Node, names: Names) -> Iterator[Edit]:
                 continue
             code = "-1" if axis == count - 1 > 1 else str(axis)
             title = f"apply {name_of(node)} along axis {code}" + (f", not {written.fact}." if written else ".")
-            if is_size(node.fact):
+            if is_size(node.fact) and not node.family.reduces:
                 title = f"measure axis {code}" + (f", not {written.fact}." if written else ".")
             traits = _axis_traits(case, node, axis, count)
             if written and assigned_name(maker(written)):  # it is best changed where it is set

@@ -35,7 +35,7 @@ def same_columns(case: Case, node: Node, names: Names) -> Iterator[Edit]:
         has_them = isinstance(other.fact, Tensor) and set(map(str, other.fact.labels or ())) == wanted
         if has_them and other.fact.rank == 2 and (code := names.spelling(node).with_columns_of(name)):
             title = f"give `{node.name}` the columns of `{name}`, with 0 in those that it lacks."
-            yield Edit("same columns", title, [Change(node, code)], {"asked for": 1.0})
+            yield Edit("same columns", title, [Change(node, code)], dict(THE_KNOWN_WAY))
             return
 
 

@@ -22,7 +22,7 @@ from tfdebug.diagnose.repair.features import (
 )
 from tfdebug.diagnose.repair.features.terms import Features
 from tfdebug.diagnose.repair.replay import Outcome
-from tfdebug.diagnose.repair.text import Edit, text_of
+from tfdebug.diagnose.repair.text import IS_THE_KNOWN_WAY, Edit, text_of
 from tfdebug.infer.sizes import shapes_in
 
 _OF_SIGHT = ("loses sight", "passes an op without a rule", "its rule abstains")
@@ -56,7 +56,7 @@ def features(case: Case, edit: Edit, outcome: Outcome) -> Features:
     found |= naming.of_the_namesakes(case, outcome) | naming.of_the_parameter(case, edit)
     found |= comments.of_the_comments(case, outcome) | naming.of_the_measure(case, edit)
     found |= custom.of_the_custom(case, outcome)
-    if "is the known way out" in found:  # how other edits fare with such a failure says nothing of this one
+    if IS_THE_KNOWN_WAY in found:  # how other edits fare with such a failure says nothing of this one
         found = {name: value for name, value in found.items() if not name.startswith(("kind:", "case:", *_OF_SIGHT))}
         found["is the known way out, unchecked"] = not outcome.certain
     return {name: float(value) for name, value in found.items() if value}
