@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -49,12 +49,13 @@ def _reads(case: Case) -> Iterator[Node]:
 
 def _reads_of_its_own_result(case: Case) -> dict[Node, Node]:
     """Each read of what an earlier run of the same cell left, edited since or not, with that first run's read."""
-    starts = _first_reads_of_each_run(case)
     found = {}
-    for read in starts:
-        earlier = [first for first in starts if first.id < read.id and _is_of_an_earlier_run(first, read)]
-        if earlier and earlier[0] in ancestors(read):
-            found[read] = earlier[0]
+    earlier: dict[str, list[Node]] = defaultdict(list)
+    for read in _first_reads_of_each_run(case):
+        first = next((first for first in earlier[read.name] if _is_of_an_earlier_run(first, read)), None)
+        if first and first in ancestors(read):
+            found[read] = first
+        earlier[read.name].append(read)
     return found
 
 
@@ -87,8 +88,10 @@ def left_by_old_code(case: Case, runs: Sequence[Run]) -> Disorder | None:
     starts = _first_reads_of_each_run(case)
     for read in starts:
         old = read.inputs[0].scope.root.source
+        if not old.outdated or read.scope.source.outdated:
+            continue
         edited = next((run.source for run in reversed(runs) if is_version_of(old, run.source)), old)
-        if not old.outdated or edited is old or read.scope.source.outdated or read.name in assigned(edited.tree):
+        if edited is old or read.name in assigned(edited.tree):
             continue
         for first in starts:
             if first.name == read.name and first.scope.source is old and first.fact != read.fact:

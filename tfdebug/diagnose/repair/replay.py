@@ -140,7 +140,7 @@ class _Replay:
         for edit in edits:
             self._rebinds |= edit.rebinds
             self._brought |= edit.brings
-            if self._case.node in edit.assumes:
+            if self._case.node in edit.assumes or not edit.certain:
                 self._outcome.certain = False
             for node, text in edit.assumes.items():
                 self._code[node] = _code_of(text, is_an_index=False)

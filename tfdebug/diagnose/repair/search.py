@@ -132,13 +132,9 @@ def _second_edit(case: Case, names: Names, given: Sequence[Edit], first: Repair)
     """The same slip is often made twice, as in the training data and the test data. Or the op has a second fault."""
     node, finding = first.outcome.later[0]
     has_two_faults = first.outcome.uncovers_a_fault_of(case.node)
-    kinds = (
-        _MEND_A_TYPE
-        if finding.kind is Kind.DTYPE_MISMATCH
-        else _MEND_A_SHAPE
-        if has_two_faults
-        else [first.edits[0].kind]
-    )
+    kinds: Sequence[str] = [first.edits[0].kind]
+    if has_two_faults:
+        kinds = _MEND_A_TYPE if finding.kind is Kind.DTYPE_MISMATCH else _MEND_A_SHAPE
     with _as_if_made(first.outcome, node):
         try:
             node.compute([named(source) for source in node.inputs])

@@ -50,6 +50,8 @@ class Edit:
     """Edits with equal means that give equal shapes do the same thing. Without it, that goes by the kind."""
     slip: object = None
     """Equal for the edits that undo one slip at several places of a line. Those are also tried together."""
+    certain: bool = True
+    """False where its meaning rests on a guess, so that no replay can check it."""
     at: Node | None = None
     """Where it is, if that is not where its first change starts."""
     costly_traits: Callable[[], dict[str, float]] = dict

@@ -6,11 +6,20 @@ import ast
 from collections.abc import Iterator
 from dataclasses import replace
 
-from tfdebug.core.bindings import assigned
+from tfdebug.core.bindings import assigned, mentioned
 from tfdebug.core.facts import UNSEEN, Tensor
 from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.repair.scope import Names
-from tfdebug.diagnose.repair.text import THE_KNOWN_WAY, Change, Edit, is_value, statement_before, text_of, with_operands
+from tfdebug.diagnose.repair.text import (
+    THE_KNOWN_WAY,
+    Change,
+    Edit,
+    is_value,
+    statement_before,
+    text_of,
+    tight,
+    with_operands,
+)
 from tfdebug.diagnose.walks import assigned_name, tensor_arguments
 from tfdebug.infer import python_semantics as python
 from tfdebug.infer.graph import Link, Node
@@ -27,43 +36,53 @@ def other_method(case: Case, node: Node, names: Names) -> Iterator[Edit]:
             yield Edit(f"use {other}", f"use `{other}`, not `{name}`.", [change])
 
 
-def other_indent(case: Case, node: Node, names: Names) -> Iterator[Edit]:
-    """After its loop, an `append` keeps only what the last turn left. In an inner loop, it keeps too much."""
+def into_the_loop(case: Case, node: Node, names: Names) -> Iterator[Edit]:
+    """After its loop, an `append` or an `extend` keeps only what the last turn left."""
+    if not (method := _adding_method(node)):
+        return
+    source, item = node.scope.source, node.operands[1]
+    loop = statement_before(source, source.statement(node.site))
+    if not isinstance(loop, ast.For) or loop.orelse or loop.body[0].lineno == loop.lineno:
+        return
+    count = _turns(case, loop) if method == "append" else _length_wanted(case)
+    if count and not assigned(loop).isdisjoint(mentioned(item.site)):
+        example = "0.0" if item.fact is UNSEEN else text_of(item) if method == "append" else f"{tight(item)}[0]"
+        indent = source.lines[loop.body[0].lineno - 1][loop.col_offset : loop.body[0].col_offset]
+        change = Change(node, indent + text_of(node), f"{_collection(node)} + [{example}] * {count}")
+        title = "indent it, so that it runs in each turn."
+        yield Edit("into the loop", title, [change], dict(THE_KNOWN_WAY), certain=method == "append")
+
+
+def out_of_the_loop(case: Case, node: Node, names: Names) -> Iterator[Edit]:
+    """In an inner loop, an `append` keeps too much."""
+    if _adding_method(node) != "append":
+        return
     source = node.scope.source
     statement = source.statement(node.site)
-    match statement:
-        case ast.Expr(ast.Call(ast.Attribute(collected, "append" | "extend" as method), [item], []) as call) if (
-            call is node.site
-        ):
-            if "\n" in text_of(node) or not node.call:
-                return
-        case _:
-            return
-    before, around = statement_before(source, statement), source.parents[statement]
-    example = "0.0" if node.operands[1].fact is UNSEEN else source.segment(item) + "[0]" * (method == "extend")
-    if isinstance(before, ast.For) and not before.orelse and before.body[0].lineno > before.lineno:
-        is_from_the_loop = any(getattr(site, "id", None) in assigned(before) for site in ast.walk(item))
-        turns = _turns(case, before) if method == "append" else _length_wanted(case)
-        if is_from_the_loop and turns:
-            indent = source.lines[before.body[0].lineno - 1][before.col_offset : before.body[0].col_offset]
-            change = Change(node, indent + text_of(node), f"{source.segment(collected)} + [{example}] * {turns}")
-            yield Edit("into the loop", "indent it, so that it runs in each turn.", [change], dict(THE_KNOWN_WAY))
-    elif (
-        method == "append"
-        and isinstance(around, ast.For)
-        and before
-        and statement is around.body[-1]
-        and not around.orelse
-    ):
-        outer = _loop_around(node, around)
-        if outer and (turns := _turns(case, outer)) and source.line(statement.lineno).startswith(text_of(node)):
-            head, _, _ = source.segment(around).rpartition("\n")
-            indent = source.lines[around.lineno - 1][: around.col_offset]
-            change = Change(replace(node, site=around), f"{head}\n{indent}{text_of(node)}", "")
-            reads = _final_reads(case, source.segment(collected), outer, node)
-            assumed = {read: f"[{read.name}[0]] * {turns}" for read in reads}
-            title = "take it out of the inner loop, so that it runs once in each turn of the outer."
-            yield Edit("out of the loop", title, [change], assumes=assumed, at=node)
+    inner = source.parents[statement]
+    if not isinstance(inner, ast.For) or inner.orelse or statement not in inner.body[1:][-1:]:
+        return
+    outer = _loop_around(node, inner)
+    if outer and (turns := _turns(case, outer)) and source.line(statement.lineno).startswith(text_of(node)):
+        head, _, _ = source.segment(inner).rpartition("\n")
+        indent = source.lines[inner.lineno - 1][: inner.col_offset]
+        change = Change(replace(node, site=inner), f"{head}\n{indent}{text_of(node)}", "")
+        reads = _final_reads(case, _collection(node), outer, node)
+        assumed = {read: f"[{read.name}[0]] * {turns}" for read in reads}
+        title = "take it out of the inner loop, so that it runs once in each turn of the outer."
+        yield Edit("out of the loop", title, [change], assumes=assumed, at=node)
+
+
+def _adding_method(node: Node) -> str | None:
+    """For a call that adds to a list, on one line of its own."""
+    match node.scope.source.parents.get(node.site):
+        case ast.Expr(ast.Call(ast.Attribute(_, "append" | "extend" as method), [_], [])):
+            return method if node.call and "\n" not in text_of(node) else None
+    return None
+
+
+def _collection(call: Node) -> str:
+    return text_of(call.operands[0]).rpartition(".")[0]
 
 
 def keep_the_collection(case: Case, node: Node, names: Names) -> Iterator[Edit]:
@@ -131,4 +150,4 @@ def _final_reads(case: Case, name: str, filling: ast.AST, inside: Node) -> list[
     return [read for read in reads if filling not in read.scope.source.ancestors(read.site)]
 
 
-EDITS = (other_method, other_indent, keep_the_collection)
+EDITS = (other_method, into_the_loop, out_of_the_loop, keep_the_collection)

@@ -45,7 +45,7 @@ def for_each_element(case: Case, node: Node, names: Names) -> Iterator[Edit]:
         case ast.BoolOp(op, values) if node.fact.dtype == "bool":
             word, sign = ("and", "&") if isinstance(op, ast.And) else ("or", "|")
             code = f" {sign} ".join(_bracketed(node, value) for value in values)
-            title = f"write `{sign}` in place of `{word}`, which compares whole objects."
+            title = f"write `{sign}` in place of `{word}`, to combine the masks element by element."
         case ast.UnaryOp(ast.Not()) if node.fact.dtype == "bool":
             code, title = f"~{tight(node)}", "write `~` in place of `not`."
         case ast.IfExp(test, body, other) if test is node.site:

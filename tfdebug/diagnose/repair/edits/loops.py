@@ -79,8 +79,9 @@ def fewer_windows(case: Case, node: Node, names: Names) -> Iterator[Edit]:
             return
     for other in getattr(source.parents[method], "body", ()):
         match other:
-            case ast.FunctionDef("__len__", _, [ast.Return(ast.Call(ast.Name("len") | ast.Attribute()) as count)]):
-                if local_names(method).isdisjoint(mentioned(reach.site) - local_names(other)):
+            case ast.FunctionDef("__len__", _, [ast.Return(ast.Call(ast.Name("len"), [counted]) as count)]):
+                is_in_reach = local_names(method).isdisjoint(mentioned(reach.site) - local_names(other))
+                if is_in_reach and source.segment(counted) == text_of(case.node.operands[0]):
                     code = f"{source.segment(count)} - {tight(reach)}"
                     change = Change(replace(node, site=count), code, "")
                     yield past_the_failure(case.node, "whole windows", f"count only whole windows: `{code}`.", change)

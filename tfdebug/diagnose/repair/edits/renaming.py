@@ -24,6 +24,9 @@ def another_name(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     new = node.inputs[0]
     reads = [read for read in case.trace.nodes[new.id :] if _is_a_read(read) and _is_after(read, new, span)]
     olds = {read: old for read in reads if (old := _value_before(read, span))}
+    parameters = {site.arg for statement in span for site in ast.walk(statement) if isinstance(site, ast.arg)}
+    if node not in olds or any(read.name in parameters for read in olds):
+        return
     is_a_batch = loop_that_binds(new) is not None and olds[node] in ancestors(new)
     for taken in dict.fromkeys([frozenset(read.name for read in olds), frozenset([node.name])]):
         renamed = {name: f"{name}_batch" if is_a_batch else f"{name}_2" for name in sorted(taken)}

@@ -29,10 +29,10 @@ class Twins:
         self._case, self._names = case, names
         self._by_slip: dict[tuple[EditsAt, Node], dict[object, Edit]] = {}
         alike: dict[object, list[Node]] = defaultdict(list)
-        self._products: dict[str, list[Node]] = defaultdict(list)
+        self._products: dict[object, list[Node]] = defaultdict(list)
         for node in suspects:
             if is_size(node.fact) and isinstance(node.site, ast.BinOp):
-                self._products[ast.dump(node.site)].append(node)
+                self._products[text_of(node), node.fact].append(node)
             if node.call or (is_size(node.fact) and self._is_in_a_shape(node)):
                 alike[node.scope, text_of(node)].append(node)
         self._twin: dict[Node, Node] = {}
@@ -93,7 +93,8 @@ class Twins:
         change, *more = edit.changes
         if edit.kind != "other size" or more or not _NUMBERS_ALONE.fullmatch(change.text):
             return None
-        others = [other for other in self._products.get(ast.dump(change.node.site), ()) if other is not change.node]
+        alike = self._products.get((text_of(change.node), change.node.fact), ())
+        others = [other for other in alike if other is not change.node]
         return self._also_at(others[0], edit, [change._replace(node=other) for other in others]) if others else None
 
     def _also_at(self, twin: Node, edit: Edit, changes: list[Change]) -> Edit:
