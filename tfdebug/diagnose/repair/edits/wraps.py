@@ -113,7 +113,8 @@ def convert(case: Case, node: Node, names: Names) -> Iterator[Edit]:
 
 def holds_whole_numbers(tensor: Tensor) -> bool:
     """As a column of labels does that was cut from a table of floats."""
-    return tensor.is_float and tensor.values is not None and bool((tensor.values == tensor.values.round()).all())
+    values = tensor.values
+    return values is not None and values.dtype.kind == "f" and bool((values == values.round()).all())
 
 
 def renumber(case: Case, node: Node, names: Names) -> Iterator[Edit]:
