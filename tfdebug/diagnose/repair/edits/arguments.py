@@ -195,14 +195,16 @@ def another_option(case: Case, node: Node, names: Names) -> Iterator[Edit]:
             traits = {
                 "keeps the axis": float(keeps),
                 "of a statistic": float(keeps and node.family is Family.STATISTIC),
-                "asked for": float(name == alternatives.READS_RAW_SCORES and not is_on and _wants_an_activation(case)),
             }
+            if name == alternatives.READS_RAW_SCORES and not is_on and _wants_an_activation(case):
+                traits |= THE_KNOWN_WAY
             traits[f"kind: set {name} to {not is_on}"] = 1.0
             title = f"give {name_of(node)} `{name}={not is_on}`."
             means = "reorders" if name in alternatives.TRANSPOSES else None
             yield Edit("drop option" if is_on and written else "switch on", title, [change], traits, means=means)
-        usual = _as_its_siblings_have_it(case, node, name) if name in alternatives.CHOICES else []
-        if name in alternatives.CHOICES and not written and _is_at_hand(node, name):
+        is_shared = name in alternatives.CHOICES and name != "activation"  # a head's is not the hidden layers'
+        usual = _as_its_siblings_have_it(case, node, name) if is_shared else []
+        if is_shared and not written and _is_at_hand(node, name):
             usual.insert(0, name)
         for value in dict.fromkeys([*usual, *alternatives.CHOICES.get(name, ())]):
             if isinstance(config.get(name), str) and value.isdigit():
@@ -218,6 +220,8 @@ def another_option(case: Case, node: Node, names: Names) -> Iterator[Edit]:
                     "asked for": float(_is_asked_for(case, value.strip(_QUOTES))),
                 }
                 traits[f"kind: set {name} to {value.strip(_QUOTES)}"] = 1.0
+                if name == "activation" and traits["asked for"]:
+                    traits |= THE_KNOWN_WAY
                 title, change = f"give {name_of(node)} `{name}={value}`.", set_argument(node, name, value)
                 yield Edit(kind, title, [change], traits, means=(node.site, name))
     wrong = case.finding.violated(WrongDtype)
