@@ -27,3 +27,9 @@ def test_a_word_that_was_never_seen_says_nothing():
 def test_the_stored_counts_know_a_loss_for_one_number():
     score = known_usage().score
     assert score(Use("shape", "loss", "")) > score(Use("shape", "loss", "nn"))
+
+
+def test_an_op_that_was_never_seen_is_not_judged():
+    usage = Usage({Use("op", "matmul", "ab bc ac"): 9})
+    assert usage.knows(Use("op", "matmul", "ab b a"))
+    assert not usage.knows(Use("op", "kron", "ab bc ac"))

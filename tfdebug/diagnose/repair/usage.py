@@ -61,6 +61,10 @@ class Usage:
             self._of_subject[aspect, subject] += count
             self._of_pattern[aspect, pattern] += count
 
+    def knows(self, use: Use) -> bool:
+        """An op that too few notebooks show is neither usual nor unusual in any shape."""
+        return use.aspect != "op" or use[:2] in self._of_subject
+
     def score(self, use: Use) -> float:
         """The log of its chance. For a name that is taken against any name's, so that a new word scores 0."""
         overall = (self._of_pattern[use.aspect, use.pattern] + 0.3) / (self._of_aspect[use.aspect] + 1)

@@ -35,7 +35,8 @@ def of_the_custom(case: Case, outcome: Outcome) -> Features:
 
 
 def _scores(node: Node, fact_of: Callable[[Node], Fact]) -> dict[str, float]:
-    scores = defaultdict(list)
+    scores, known = defaultdict(list), usage.known_usage()
     for use in usage.uses_of(node, fact_of):
-        scores[use.aspect].append(usage.known_usage().score(use))
+        if known.knows(use):
+            scores[use.aspect].append(known.score(use))
     return {aspect: fmean(each) for aspect, each in scores.items()}
