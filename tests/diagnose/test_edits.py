@@ -192,3 +192,53 @@ def test_a_fix_also_mends_the_same_clash_further_on(kernel, joint):
     fix = run_all(kernel, *cells).fixes[0]
     assert "min(axis=0)" in fix.cells[0].source and "max(axis=0)" in fix.cells[0].source
     take(kernel, fix, dict(enumerate(cells, 1)))
+
+
+WINDOWS = {
+    "the width first": "rows.append(level[i : width + i])",
+    "one column": "rows.append(level[i : (i + width), 0])",
+    "an end with a name": "end = i + width\n    rows.append(level[i:end])",
+    "a table": "rows.append(table.iloc[i : i + width].values)",
+}
+
+
+@pytest.mark.parametrize("body", WINDOWS.values(), ids=WINDOWS)
+def test_windows_stop_at_the_last_whole_one_however_they_are_written(kernel, body):
+    setup = "import pandas as pd\nlevel, width = rng.random((50, 2)), 6\ntable = pd.DataFrame(level)"
+    cells = [IMPORTS, setup, f"rows = []\nfor i in range(len(level)):\n    {body}\nX = np.array(rows)"]
+    fix = run_all(kernel, *cells).fixes[0]
+    take(kernel, fix, dict(enumerate(cells, 1)))
+    assert kernel["X"].shape[:2] == (45, 6)
+
+
+@pytest.mark.parametrize(("count", "target"), [("self.x.shape[0]", "self.width + i"), ("len(self.x)", "i + 6, 0")])
+def test_a_dataset_counts_whole_windows_however_it_is_written(kernel, count, target):
+    dataset = (
+        "class Windows(torch.utils.data.Dataset):\n    def __init__(self):\n"
+        "        self.x, self.width = torch.rand(50, 2), 6\n"
+        f"    def __len__(self):\n        return {count}\n"
+        f"    def __getitem__(self, i):\n        return self.x[i : i + self.width], self.x[{target}]"
+    )
+    cells = [IMPORTS, dataset, "data = Windows()\nfor window, target in torch.utils.data.DataLoader(data):\n    pass"]
+    take(kernel, run_all(kernel, *cells).fixes[0], dict(enumerate(cells, 1)))
+    assert len(kernel["data"]) == 44
+
+
+@pytest.mark.parametrize("means", ["sales.groupby('shop')['sum'].agg('mean')", "shops['sum'].mean()"])
+def test_each_row_gets_its_groups_value_however_that_is_written(kernel, means):
+    setup = "import pandas as pd\nsales = pd.DataFrame({'shop': np.arange(12) % 3, 'sum': np.arange(12.0)})"
+    cells = [IMPORTS, f"{setup}\nshops = sales.groupby('shop')", f"sales['usual'] = {means}.values"]
+    take(kernel, run_all(kernel, *cells).fixes[0], dict(enumerate(cells, 1)))
+    assert list(kernel["sales"]["usual"][:3]) == [4.5, 5.5, 6.5]
+
+
+def test_validation_data_is_taken_from_the_held_out_rows(kernel):
+    setup = (
+        "import keras\nX, y = rng.random((50, 3)), rng.random(50)\n"
+        "X_train, X_val, y_train, y_val = X[:40], X[40:], y[:40], y[40:]\n"
+        "model = keras.Sequential([keras.Input((3,)), keras.layers.Dense(1)])\nmodel.compile('adam', 'mse')"
+    )
+    finding = run_all(
+        kernel, IMPORTS, setup, "model.fit(X_train, y_train, validation_data=(X_train, y_val), verbose=0)"
+    )
+    assert "validation_data=(X_val, y_val)" in finding.fixes[0].diff[-1]

@@ -141,12 +141,14 @@ AS_PREDICTED = Opaque("unreadable")
 
 
 def as_tensor(fact: Fact) -> Tensor:
-    """Read a tensor, a number or a nested list as a tensor. There is no verdict on anything else.
+    """Read a tensor, a number, a range or a nested list as a tensor. There is no verdict on anything else.
 
     A number or list gets the framework `python`, since it adopts the dtype and device of the tensor beside it.
     """
     if isinstance(fact, Tensor):
         return fact
+    if isinstance(fact, range):
+        return Tensor((len(fact),), "int64", "python")
     if isinstance(fact, list | tuple) and any(not isinstance(item, int | float | complex) for item in fact):
         items = [as_tensor(item) for item in fact]
         if any(item.shape != items[0].shape for item in items):

@@ -7,7 +7,7 @@ import heapq
 import itertools
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -60,6 +60,11 @@ class Graph:
         self.runs = {site: list(nodes) for site, nodes in values.items()}
         """Each time that an expression was evaluated."""
 
+    def reads_like(self, read: Node) -> list[Node]:
+        """Every read of the same value by the same name, this one too."""
+        users = self.users[read.inputs[0]] if read.link is Link.SAME else []
+        return [user for user in users if user.link is Link.SAME and user.name == read.name]
+
     @cached_property
     def written(self) -> list[Node]:
         """One node for each expression of the user's: its first run."""
@@ -100,6 +105,8 @@ class Case:
     node: Node
     suspicion: Suspicion | None = None
     """For a bug that raised nothing."""
+    with_the_cells_below: Callable[[], Graph | None] = lambda: None
+    """Makes a graph that goes on through the cells below the one that failed, if they are known."""
     sizes_at: dict[Node, list[tuple[str, int]]] = field(default_factory=dict)
     """For each place where a size was to be written, the code for those at hand."""
 
@@ -129,6 +136,17 @@ class Case:
                 if source not in queued:
                     queued.add(source)
                     heapq.heappush(pending, (steps + bool(node.op and node is not self.node), -source.id, source))
+        return found
+
+    @cached_property
+    def notebook_reads(self) -> list[Node]:
+        """Of the notebook's variables that led here, by a cell's own statements or by a function that it called."""
+        found = []
+        for node in self.distance:
+            if not isinstance(node.site, ast.Name) or node.link is not Link.SAME or node.scope.library:
+                continue
+            if node.inputs[0] in node.scope.module_names.get(node.site.id, ()) and not node.scope.root.source.file:
+                found.append(node)
         return found
 
     @cached_property
@@ -177,8 +195,8 @@ class Case:
             return {}
         reads = [node for node in self.distance if self._is_the_last_read(node)]
         found = {read: counted for read in reads if (counted := range_of(self.graph.runs, read))}
-        for read in self.trace.nodes[self.node.id :]:
-            if found and (counted := range_of(self.graph.runs, read)) and counted in found.values():
+        for read in self.trace.nodes[self.node.id :] if found else ():
+            if (counted := range_of(self.graph.runs, read)) and counted in found.values():
                 found[read] = counted
         return found
 

@@ -128,9 +128,8 @@ def _wholes(node: Node) -> list[Node]:
     behind = ancestors(node)[1:]
     tensors = [source for source in behind if isinstance(source.fact, Tensor) and is_seen(source)]
     if isinstance(node.site, ast.arg) and not any(isinstance(source.fact, Layer) for source in behind):
-        tensors = [
-            source for source in tensors if batch.rank > 1 or source.fact.shape == batch.shape
-        ]  # any vector would do
+        # Without a model to tie them, any vector would pass for the source of another.
+        tensors = [source for source in tensors if batch.rank > 1 or source.fact.shape == batch.shape]
     return [n for n in tensors if n.fact.shape[1:] == batch.shape[1:] and n.fact.dtype in (batch.dtype, None)]
 
 

@@ -73,6 +73,7 @@ SYNONYMS = {"concatenate": "cat", "concat": "cat"}
 
 GROUPS_ROWS = "groupby"
 SUM_UP_A_GROUP = frozenset({"mean", "sum", "min", "max", "median", "std", "var", "count", "size", "nunique"})
+SUM_UP_BY_NAME = ("agg", "aggregate", "apply")
 
 _SIBLINGS = """
     cat concatenate concat stack vstack hstack column_stack

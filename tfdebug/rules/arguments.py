@@ -22,8 +22,6 @@ _TAKE_OPS_OVER = ("pandas", "scipy")
 
 def operand(fact: Fact, fallback: str = "input") -> Tensor:
     """A tensor, number, range or nested list as a named tensor."""
-    if isinstance(fact, range):
-        return array_like(fact, fallback)
     tensor = as_tensor(fact)
     if tensor.framework in _TAKE_OPS_OVER:
         raise NoVerdict("its library takes the op over")
@@ -32,8 +30,6 @@ def operand(fact: Fact, fallback: str = "input") -> Tensor:
 
 def array_like(fact: Fact, fallback: str) -> Tensor:
     """Anything that a library makes an array of, by its name: also a table, a range, or lists that hold text."""
-    if isinstance(fact, range):
-        return Tensor((len(fact),), "int64", "python", name=fallback)
     if isinstance(fact, list | tuple) and any(isinstance(item, str | list | tuple) for item in fact):
         items = [Tensor((), "str") if isinstance(item, str) else array_like(item, fallback) for item in fact]
         if any(item.shape != items[0].shape for item in items):

@@ -16,6 +16,7 @@ from tfdebug.core.report import Finding
 from tfdebug.core.sources import Definition, file_source
 from tfdebug.diagnose.failure import births, first_calls, uneven_samples
 from tfdebug.diagnose.failure.frames import Stop, place_in
+from tfdebug.diagnose.failure.operand_names import rename_in_words
 from tfdebug.diagnose.walks import ancestors
 from tfdebug.infer import semantics
 from tfdebug.infer.evaluator import named, unknown
@@ -82,10 +83,10 @@ def _in_the_users_terms(finding: Finding, call: Node) -> None:
         elif len(alike) > 1:  # the entries of a batch, as in `model(**batch)`
             alike = [tensor for tensor in alike if tensor.name.endswith(f"['{operand.name.rpartition(' ')[2]}']")]
         if len(alike) == 1 and operand.name.startswith(("argument ", "carry")):
-            finding.summary = finding.summary.replace(f"`{operand.name}`", f"`{alike[0].name}`")
+            rename_in_words(finding, {operand.name: alike[0].name})
             operand.name, operand.shape, operand.node = alike[0].name, alike[0].shape, alike[0].node
         elif (parameter := operand.name.removeprefix("argument ")).isidentifier():
-            finding.summary = finding.summary.replace(f"`{operand.name}`", f"`{parameter}`")
+            rename_in_words(finding, {operand.name: parameter})
             operand.name = parameter
 
 

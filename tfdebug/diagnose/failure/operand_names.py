@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
+from collections.abc import Mapping
 
 from tfdebug.core.report import Finding, Operand
 from tfdebug.diagnose.walks import arguments
@@ -23,12 +24,15 @@ def use_the_users(finding: Finding, failed: Node) -> None:
         rivals = [other for other in finding.operands if other.node is None and other.shape == operand.shape]
         if len(alike) == 1 and rivals == [operand] and operand.role not in ("expected", "weight", "state"):
             names[operand.name] = alike[0].name
+    rename_in_words(finding, names)
+    for operand in finding.operands:
+        operand.name = names.get(operand.name, operand.name) if operand.node is None else operand.name
 
+
+def rename_in_words(finding: Finding, names: Mapping[str, str]) -> None:
     def renamed(text: str) -> str:
         return _QUOTED.sub(lambda quoted: f"`{names.get(quoted[1], quoted[1])}`", text)
 
-    for operand in finding.operands:
-        operand.name = names.get(operand.name, operand.name) if operand.node is None else operand.name
     finding.summary = renamed(finding.summary)
     finding.notes, finding.advice = [*map(renamed, finding.notes)], [*map(renamed, finding.advice)]
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from tfdebug.core.facts import Fact, Layer, Tensor
 from tfdebug.core.report import Kind
 from tfdebug.diagnose.case import Case
+from tfdebug.diagnose.repair.outcome import Outcome
 from tfdebug.diagnose.repair.preprocessing import skipped_steps
-from tfdebug.diagnose.repair.replay import Outcome
 from tfdebug.diagnose.repair.text import Edit, tight
 from tfdebug.diagnose.walks import measure_of, taker_of, tensor_arguments
 from tfdebug.infer.graph import maker

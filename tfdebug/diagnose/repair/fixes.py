@@ -79,7 +79,8 @@ def title_of(case: Case, repair: Repair) -> str:
     sentences = []
     for edit in repair.edits:
         at = case.trace.location(edit.node)
-        sentences.append(f"{'In' if at.file else 'On'} {at}, {edit.title}")
+        sentence = f"{'In' if at.file else 'On'} {at}, {edit.title}"
+        sentences.append("Do the same beside it." if sentence in sentences else sentence)
     if repair.outcome.later:
         node = repair.outcome.later[0][0]
         while (
@@ -89,8 +90,6 @@ def title_of(case: Case, repair: Repair) -> str:
         ):
             node = calls[-1]
         sentences.append(f"After that, {case.trace.location(node)} has another problem.")
-    if len(sentences) == 2 and sentences[0] == sentences[1]:
-        sentences[1] = "Do the same beside it."
     return " ".join(sentences)
 
 

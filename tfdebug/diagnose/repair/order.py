@@ -14,7 +14,7 @@ from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.repair.rerun import is_version_of
 from tfdebug.diagnose.repair.text import Edit
 from tfdebug.diagnose.walks import ancestors, arguments, assigned_name
-from tfdebug.infer.graph import Link, Node
+from tfdebug.infer.graph import Node
 from tfdebug.infer.past import Run
 from tfdebug.infer.python_semantics import is_known, length
 
@@ -38,15 +38,6 @@ def cell_name(case: Case, source: Source) -> str:
     return "an earlier cell" if source.cell is None else f"cell [{source.cell}]"
 
 
-def _reads(case: Case) -> Iterator[Node]:
-    """Of the notebook's variables, by a cell's own statements or by a function that it called."""
-    for node in case.distance:
-        if not isinstance(node.site, ast.Name) or node.link is not Link.SAME or node.scope.library:
-            continue
-        if node.inputs[0] in node.scope.module_names.get(node.site.id, ()) and not node.scope.root.source.file:
-            yield node
-
-
 def _reads_of_its_own_result(case: Case) -> dict[Node, Node]:
     """Each read of what an earlier run of the same cell left, edited since or not, with that first run's read."""
     found = {}
@@ -61,7 +52,7 @@ def _reads_of_its_own_result(case: Case) -> dict[Node, Node]:
 
 def _first_reads_of_each_run(case: Case) -> list[Node]:
     """Those of a value that another run left, oldest first."""
-    reads = [read for read in _reads(case) if read.inputs[0].scope.root is not read.scope.root]
+    reads = [read for read in case.notebook_reads if read.inputs[0].scope.root is not read.scope.root]
     return sorted(reads, key=lambda read: read.id)
 
 
@@ -140,7 +131,7 @@ def not_run_again(case: Case, runs: Sequence[Run]) -> Iterator[Disorder]:
     """A cell whose result is still in use read a setting, or an edited cell's variable, that has changed since."""
     latest = {run.source: run.scope for run in runs}
     stale: dict[Source, dict[Node, Node]] = {}
-    for read in _reads(case):
+    for read in case.notebook_reads:
         cell = read.scope.root
         if latest.get(cell.source) is cell and (newer := _newer_value(case, read)):
             stale.setdefault(cell.source, {})[read] = newer
@@ -158,8 +149,7 @@ def not_run_again(case: Case, runs: Sequence[Run]) -> Iterator[Disorder]:
 
 def _with_every_read(case: Case, newer: dict[Node, Node]) -> dict[Node, Node]:
     """As if the variables had always held their new values. What else used the old ones must change with them."""
-    users = ((user, read, new) for read, new in newer.items() for user in case.graph.users[read.inputs[0]])
-    return {user: new for user, read, new in users if user.link is Link.SAME and user.name == read.name}
+    return {user: new for read, new in newer.items() for user in case.graph.reads_like(read)}
 
 
 def _newer_value(case: Case, read: Node) -> Node | None:

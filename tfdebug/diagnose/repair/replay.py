@@ -5,18 +5,16 @@ from __future__ import annotations
 import ast
 import heapq
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from tfdebug.core.errors import ShapeError
-from tfdebug.core.facts import ACCEPTED, UNCHECKED, UNSEEN, Fact, Layer, Tensor
-from tfdebug.core.report import Finding, Kind
+from tfdebug.core.facts import ACCEPTED, UNSEEN, Fact, Tensor
 from tfdebug.core.sources import Source
 from tfdebug.diagnose.case import Case
-from tfdebug.diagnose.lints.pairs import pairs_everything
 from tfdebug.diagnose.repair.carrying import (
     Pair,
     carried,
@@ -26,47 +24,18 @@ from tfdebug.diagnose.repair.carrying import (
     with_values_of,
     within,
 )
+from tfdebug.diagnose.repair.judging import Judge, Rejected
+from tfdebug.diagnose.repair.outcome import Outcome
 from tfdebug.diagnose.repair.scope import Names, lookup, variable
-from tfdebug.diagnose.repair.text import Edit, is_value, text_of, with_operands
-from tfdebug.diagnose.walks import assigned_name, is_in_a_loop, outermost, tensor_arguments
+from tfdebug.diagnose.repair.text import Edit, is_an_index, is_value, text_of, with_operands
+from tfdebug.diagnose.walks import assigned_name, outermost, tensor_arguments
 from tfdebug.infer import semantics
-from tfdebug.infer.axes import arguments_of
 from tfdebug.infer.graph import Link, Node
 from tfdebug.infer.merging import is_size
-from tfdebug.infer.sizes import extra_steps, shapes_in, tensors_in
-from tfdebug.infer.symbols import Method, Repeated
-from tfdebug.libraries.families import Family, finds_a_position
+from tfdebug.infer.sizes import extra_steps, tensors_in
+from tfdebug.libraries.families import finds_a_position
 
 MOST_STEPS_FOR_AN_EDIT = 1_500
-
-
-@dataclass
-class Outcome:
-    """Of edits that mend the op at fault, and break nothing that worked."""
-
-    facts: dict[Node, Fact]
-    """Those that are different now."""
-    certain: bool
-    """No op without a rule lies between an edit and that op."""
-    later: list[tuple[Node, Finding]] = field(default_factory=list)
-    """What then goes wrong in the code that never ran."""
-
-    passes_blindly: bool = False
-    """A size that the op at fault got is no longer known."""
-    leaves_turns_out: bool = False
-    """The loop that failed goes on with tensors of other shapes."""
-    accepted: list[Node] = field(default_factory=list)
-    """The ops with no result to follow that took the new facts."""
-
-    def now(self, node: Node) -> Fact:
-        return self.facts.get(node, node.fact)
-
-    def uncovers_a_fault_of(self, op: Node) -> bool:
-        return any(node is op and finding.severity == "error" for node, finding in self.later)
-
-
-class _Rejected(Exception):
-    pass
 
 
 @dataclass(frozen=True)
@@ -76,21 +45,21 @@ class _Code:
 
 
 @lru_cache(maxsize=4096)
-def _parsed(text: str, is_an_index: bool) -> _Code | None:
-    source = Source(f"_[{text}\n]" if is_an_index else f"({text}\n)")
+def _parsed(text: str, in_brackets: bool) -> _Code | None:
+    source = Source(f"_[{text}\n]" if in_brackets else f"({text}\n)")
     match source.tree.body:  # there is none where a comment sits inside the expression
         case [ast.Expr(tree)]:
-            parts = [tree.slice if is_an_index and isinstance(tree, ast.Subscript) else tree]
+            parts = [tree.slice if in_brackets and isinstance(tree, ast.Subscript) else tree]
             for part in parts:
                 parts += semantics.operands(part)
             return _Code(parts[0], {part: source.segment(part) for part in parts})
     return None
 
 
-def _code_of(text: str, *, is_an_index: bool) -> _Code:
-    if code := _parsed(text, is_an_index):
+def _code_of(text: str, *, in_brackets: bool) -> _Code:
+    if code := _parsed(text, in_brackets):
         return code
-    raise _Rejected
+    raise Rejected
 
 
 class Replayer:
@@ -110,7 +79,7 @@ class Replayer:
         passed: list[tuple[Node, Tensor]] = []
         try:
             return _Replay(self, edits).run(in_full, passed)
-        except _Rejected:
+        except Rejected:
             self.dead_ends.update(() if in_full else passed)
             return None
 
@@ -132,6 +101,7 @@ class _Replay:
         self._outcome.leaves_turns_out = self._case.has_unlike_turns_to_come
         self._facts = self._outcome.facts
         self._code: dict[Node, _Code] = {}
+        self._judge = Judge(self._case, self._outcome, self._code, replayer.counters)
         self._rebinds: dict[Node, Node] = {}
         self._brought: dict[str, Node] = {}
         self._revalued: dict[Node, Callable[[Any], Any]] = {}
@@ -143,13 +113,13 @@ class _Replay:
             if self._case.node in edit.assumes or not edit.certain:
                 self._outcome.certain = False
             for node, text in edit.assumes.items():
-                self._code[node] = _code_of(text, is_an_index=False)
+                self._code[node] = _code_of(text, in_brackets=False)
             for change in edit.changes:
                 if change.meaning == "":
                     continue
-                is_an_index = _is_an_index(change.node)
-                code = _code_of(change.meaning or change.text, is_an_index=is_an_index)
-                if is_an_index and _varies_by_turn(change.node):
+                in_brackets = is_an_index(change.node)
+                code = _code_of(change.meaning or change.text, in_brackets=in_brackets)
+                if in_brackets and _varies_by_turn(change.node):
                     self._outcome.certain = False
                 for node in self._case.graph.runs.get(change.node.site, ()):
                     self._code[node] = code
@@ -182,16 +152,9 @@ class _Replay:
                         queued.add(user)
                         heapq.heappush(queue, (user not in behind, user.id, user))
             mended = mended or node is target
-        if not mended or (in_full and self._breaks_a_later_turn()):
-            raise _Rejected
+        if not mended or (in_full and self._judge.breaks_a_later_turn()):
+            raise Rejected
         return self._outcome
-
-    def _breaks_a_later_turn(self) -> bool:
-        for sweep in self._case.graph.sweeps:
-            is_changed = sweep.array in self._facts or sweep.counted in self._facts
-            if is_changed and sweep.runs_off(self._outcome.now) and not sweep.runs_off(lambda node: node.fact):
-                return True
-        return False
 
     def _pass_alone(self, node: Node, passed: list[tuple[Node, Tensor]]) -> None:
         """All that follows now depends on this one fact, which many edits further back give too."""
@@ -199,7 +162,7 @@ class _Replay:
         is_told_by_its_shape = isinstance(fact, Tensor) and not fact.is_integer and not self._case.out_of_range
         if is_told_by_its_shape and node is not self._case.node:
             if (node, fact) in self._replayer.dead_ends:
-                raise _Rejected
+                raise Rejected
             passed.append((node, fact))
 
     def _changes(self, node: Node) -> bool:
@@ -207,12 +170,12 @@ class _Replay:
         try:
             fact = self._fact(node)
         except ShapeError as error:
-            self._judge_error(node, error.finding)
+            self._judge.error(node, error.finding)
             return False
         if node is self._case.node:
-            self._judge_target(fact)
-        elif self._does_harm(node, fact):
-            raise _Rejected
+            self._judge.target(fact)
+        elif self._judge.does_harm(node, fact):
+            raise Rejected
         if revalue := self._revalue_of(node):
             fact = _revalued(fact, node.fact, revalue)
         elif node not in self._unseen and node is not self._case.node and _is_same(fact, node.fact):
@@ -220,80 +183,12 @@ class _Replay:
         self._facts[node] = fact
         return True
 
-    def _does_harm(self, node: Node, fact: Fact) -> bool:
-        if node in self._code and _is_of_no_use(node, fact):
-            return True
-        return node.ran and (_has_broken(node, fact) or self._starts_to_pair_everything(node))
-
-    def _starts_to_pair_everything(self, node: Node) -> bool:
-        """An edit that makes a new accidental broadcast has only moved the fault."""
-        if not self._case.suspicion or node in self._code or not node.family.broadcasts:
-            return False
-        before, now = [source.fact for source in node.inputs], [self._outcome.now(source) for source in node.inputs]
-        return pairs_everything(node, arguments_of(node, now)) and not pairs_everything(
-            node, arguments_of(node, before)
-        )
-
     def _revalue_of(self, node: Node) -> Callable[[Any], Any] | None:
         if self._revalued and (not node.op or node.family.keeps_values or not isinstance(node.fact, Tensor)):
             for source in node.inputs[:1] if isinstance(node.site, ast.Subscript) else node.inputs:
                 if source in self._revalued:
                     self._revalued.setdefault(node, self._revalued[source])
         return self._revalued.get(node)
-
-    def _judge_error(self, node: Node, finding: Finding) -> None:
-        case = self._case
-        if node is case.node:
-            is_another = finding.kind not in (case.finding.kind, Kind.SILENT_BROADCAST)
-            is_milder = (finding.severity, case.finding.severity) == ("warning", "error")
-            if not (is_another and (is_milder or self._was_hidden(finding))):
-                raise _Rejected
-        elif node.verdict and (node.ran or finding.severity == "warning"):
-            return  # it was no better before
-        elif node.ran or node in case.distance:
-            raise _Rejected
-        self._outcome.later.append((node, finding))
-
-    def _was_hidden(self, finding: Finding) -> bool:
-        """A target may have both the wrong shape and the wrong type. A rule tells of one, and then of the other."""
-        was = list(tensors_in([source.fact for source in self._case.node.inputs]))
-        now = list(tensors_in([self._outcome.now(source) for source in self._case.node.inputs]))
-        if finding.kind is Kind.DTYPE_MISMATCH:
-            return [tensor.dtype for tensor in was] == [tensor.dtype for tensor in now]
-        return self._case.finding.kind is Kind.DTYPE_MISMATCH and shapes_in(was) == shapes_in(now)
-
-    def _judge_target(self, result: Fact) -> None:
-        case, node = self._case, self._case.node
-        now = arguments_of(node, [self._outcome.now(source) for source in node.inputs])
-        was = arguments_of(node, [source.fact for source in node.inputs])
-        if isinstance(result, Layer) and result.config.get("verdict") is UNCHECKED:
-            raise _Rejected
-        self._outcome.passes_blindly = _unknown_sizes(now) > _unknown_sizes(was)
-        if result is UNSEEN and (node in self._code or self._outcome.passes_blindly or now == was):
-            raise _Rejected
-        if self._gains_an_axis_each_turn():
-            raise _Rejected
-        if result is UNCHECKED or result is UNSEEN or self._outcome.passes_blindly:
-            self._outcome.certain = False
-        if case.finding.kind is Kind.SILENT_BROADCAST and not node.verdict and pairs_everything(node, now):
-            raise _Rejected
-        unedited = node not in self._code and not self._replayer.counters
-        if case.out_of_range and unedited and all(_holds_the_same(self._outcome.now(s), s.fact) for s in node.inputs):
-            raise _Rejected
-        # Labels that can no longer be read pass any check.
-        if case.out_of_range and _readable(now) < _readable([source.fact for source in node.inputs]):
-            if shapes_in(list(now)) == shapes_in(list(was)):
-                raise _Rejected
-            self._outcome.passes_blindly, self._outcome.certain = True, False
-
-    def _gains_an_axis_each_turn(self) -> bool:
-        """As `out = cat([out[None], row])` does in a loop. Only the turn that failed is replayed."""
-        join = self._case.node
-        for piece in tensor_arguments(join) if join.family.joins and is_in_a_loop(join) else ():
-            is_grown = piece in self._code and piece.name == assigned_name(join)
-            if is_grown and getattr(self._outcome.now(piece), "rank", 0) > piece.fact.rank:
-                return True
-        return False
 
     def _fact(self, node: Node) -> Fact:
         if node in self._rebinds:
@@ -368,41 +263,10 @@ class _Replay:
         return semantics.apply(site, facts)
 
 
-def _is_of_no_use(edited: Node, fact: Fact) -> bool:
-    """Unseen, or a tuple or a method where the code goes on with one tensor."""
-    if fact is UNSEEN:
-        return edited.fact is not UNSEEN
-    if isinstance(fact, Method):
-        return isinstance(edited.fact, Tensor)
-    parent = edited.scope.source.parents.get(edited.site)
-    is_unpacked = isinstance(parent, ast.Assign) and isinstance(parent.targets[0], ast.Tuple)
-    return isinstance(edited.fact, Tensor) and isinstance(fact, tuple) and not (is_unpacked or _is_an_index(edited))
-
-
 def _is_read_again(read: Node, user: Node) -> bool:
     """A value that came unseen is known by its first read. To edit that leaves the variable as it is."""
     is_the_same_name = isinstance(read.site, ast.Name) and getattr(user.site, "id", None) == read.site.id
     return is_the_same_name and is_value(read) and assigned_name(read) != read.name
-
-
-def _is_an_index(node: Node) -> bool:
-    parent = node.scope.source.parents.get(node.site)
-    return isinstance(parent, ast.Subscript) and parent.slice is node.site
-
-
-def _has_broken(node: Node, fact: Fact) -> bool:
-    """In ways that no rule rejects: a tensor is now empty, or a shape or list lacks the entry that is taken from it."""
-    if isinstance(fact, Tensor) and isinstance(node.fact, Tensor):
-        return 0 in fact.shape and 0 not in node.fact.shape and node.family is Family.INDEX
-    is_an_entry = (
-        isinstance(node.site, ast.Subscript) and bool(node.inputs) and isinstance(node.inputs[0].fact, tuple | list)
-    )
-    return is_an_entry and fact is UNSEEN and is_size(node.predicted)
-
-
-def _unknown_sizes(facts: Sequence[Fact]) -> int:
-    unseen = sum(fact is UNSEEN or (isinstance(fact, Repeated) and fact.length is None) for fact in facts)
-    return unseen + sum(tensor.shape.count(None) for fact in facts for tensor in tensors_in(fact))
 
 
 def _varies_by_turn(index: Node) -> bool:
@@ -410,19 +274,6 @@ def _varies_by_turn(index: Node) -> bool:
     loops = [outer for outer in index.scope.source.ancestors(index.site) if isinstance(outer, ast.For)]
     counters = {site.id for loop in loops for site in ast.walk(loop.target) if isinstance(site, ast.Name)}
     return any(isinstance(site, ast.Name) and site.id in counters for site in ast.walk(index.site))
-
-
-def _holds_the_same(fact: Fact, recorded: Fact) -> bool:
-    """Axes of size 1 bring no label into range."""
-    if not isinstance(fact, Tensor) or not isinstance(recorded, Tensor):
-        return fact is recorded
-    if fact.values is None or recorded.values is None:
-        return fact is recorded
-    return np.array_equal(fact.values.squeeze(), recorded.values.squeeze())
-
-
-def _readable(facts: Sequence[Fact]) -> int:
-    return sum(tensor.values is not None and tensor.is_integer for fact in facts for tensor in tensors_in(fact))
 
 
 def _revalued(fact: Fact, recorded: Fact, revalue: Callable[[Any], Any]) -> Fact:

@@ -14,7 +14,7 @@ from tfdebug.core.bindings import assigned
 from tfdebug.core.facts import UNSEEN, Fact, Tensor
 from tfdebug.core.sources import contains
 from tfdebug.diagnose.case import Case
-from tfdebug.diagnose.repair.text import text_of, tight
+from tfdebug.diagnose.repair.text import text_of, tight, with_operands
 from tfdebug.diagnose.walks import arguments
 from tfdebug.infer.graph import Node, maker
 from tfdebug.infer.merging import is_size
@@ -241,3 +241,13 @@ def means_the_same(node: Node, name: Node) -> bool:
     """Whether a variable that was read elsewhere holds the same there."""
     here = variable(node, text_of(name))
     return here is not None and (maker(here) is maker(name) or 0 != identity(here.fact) == identity(name.fact))
+
+
+def variables_read_in(expression: Node) -> list[Node]:
+    """But for modules and functions."""
+    names = [part for part in with_operands(expression) if isinstance(part.site, ast.Name)]
+    return [name for name in names if not isinstance(name.fact, Symbol)]
+
+
+def can_be_repeated_at(node: Node, expression: Node) -> bool:
+    return all(means_the_same(node, read) for read in variables_read_in(expression))

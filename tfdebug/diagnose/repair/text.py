@@ -95,6 +95,11 @@ def is_value(node: Node) -> bool:
     return isinstance(node.site, ast.expr) and not isinstance(getattr(node.site, "ctx", None), ast.Store)
 
 
+def is_an_index(node: Node) -> bool:
+    parent = node.scope.source.parents.get(node.site)
+    return isinstance(parent, ast.Subscript) and parent.slice is node.site
+
+
 def text_of(node: Node) -> str:
     return node.scope.source.segment(node.site)
 

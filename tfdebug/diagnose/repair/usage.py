@@ -77,6 +77,7 @@ def known_usage() -> Usage:
     return Usage(stored_counts())
 
 
+@cache
 def stored_counts() -> dict[Use, int]:
     stored = json.loads(files(__package__).joinpath("usage.json").read_text("utf-8"))
     counts: dict[Use, int] = {}

@@ -42,7 +42,7 @@ def _for_all_its_uses(case: Case, edit: Edit) -> Edit | None:
     statement = replace(read, site=read.scope.source.statement(read.site))
     if more or not is_a_list or is_in_a_loop(read) or hasattr(statement.site, "body"):
         return None
-    reads = [user for user in case.graph.users[read.inputs[0]] if user.name == read.name and user.id >= read.id]
+    reads = [user for user in case.graph.reads_like(read) if user.id >= read.id]
     attributes = [getattr(user.scope.source.parents.get(user.site), "attr", None) for user in reads]
     if len({user.site for user in reads}) < 2 or any(name in dir(list) for name in attributes):
         return None

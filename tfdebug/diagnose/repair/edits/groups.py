@@ -9,19 +9,27 @@ from tfdebug.core.facts import Tensor
 from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.repair.scope import Names
 from tfdebug.diagnose.repair.text import THE_KNOWN_WAY, Change, Edit, text_of, tight
-from tfdebug.infer.graph import Node
-from tfdebug.libraries.alternatives import GROUPS_ROWS, SUM_UP_A_GROUP
+from tfdebug.infer.graph import Node, maker
+from tfdebug.libraries.alternatives import GROUPS_ROWS, SUM_UP_A_GROUP, SUM_UP_BY_NAME
 
 
 def for_each_row(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     table = _table_grouped_by(node)
-    if not table or not node.call or node.operands[1:]:
-        return
-    method = getattr(node.call.func, "attr", "")
-    if method in SUM_UP_A_GROUP and any(wanted == table.fact.shape[0] for _, _, wanted in case.misfits):
-        code = text_of(node).removesuffix(f"{method}()") + f'transform("{method}")'
+    method = _summary_of(node) if table else None
+    if table and method and any(wanted == table.fact.shape[0] for _, _, wanted in case.misfits):
+        code = f'{tight(node.operands[0].operands[0])}.transform("{method}")'
         title = f"give each row its group's value, with `transform`, since `{method}` gives one for each group."
         yield Edit("for each row", title, [Change(node, code, f"{tight(table)}.iloc[:, 0]")], dict(THE_KNOWN_WAY))
+
+
+def _summary_of(groups: Node) -> str | None:
+    """`mean`, for `.mean()` or `.agg("mean")`."""
+    match groups.site:
+        case ast.Call(ast.Attribute(_, method), [], []) if method in SUM_UP_A_GROUP:
+            return method
+        case ast.Call(ast.Attribute(_, by), [ast.Constant(str(method))], []) if by in SUM_UP_BY_NAME:
+            return method
+    return None
 
 
 def keys_as_a_column(case: Case, node: Node, names: Names) -> Iterator[Edit]:
@@ -37,7 +45,7 @@ def _table_grouped_by(step: Node) -> Node | None:
     """For a call such as `table.groupby(key)[column].mean()`."""
     part = step.operands[0] if step.call else None
     while part and part.operands and isinstance(part.site, ast.Attribute | ast.Subscript):
-        part = part.operands[0]
+        part = maker(part.operands[0])
     method = part.operands[0] if part and part.call else None
     if not method or getattr(method.site, "attr", None) != GROUPS_ROWS or not method.operands:
         return None

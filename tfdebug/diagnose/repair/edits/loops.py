@@ -7,14 +7,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from tfdebug.core.bindings import assigned, local_names, mentioned
+from tfdebug.core.facts import Layer
 from tfdebug.core.report import Kind
 from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.counters import range_of
 from tfdebug.diagnose.repair.scope import Names, spellings_of, variable
 from tfdebug.diagnose.repair.text import Change, Edit, past_the_failure, text_of, tight
 from tfdebug.diagnose.story import counts_positions
-from tfdebug.diagnose.walks import tensor_arguments
-from tfdebug.infer.graph import Node
+from tfdebug.diagnose.walks import arguments, tensor_arguments
+from tfdebug.infer.graph import Node, maker
 from tfdebug.infer.merging import is_size
 from tfdebug.infer.python_semantics import length
 from tfdebug.libraries.families import Family
@@ -46,21 +47,37 @@ def _lengths(case: Case, counter: Node, stop: Node) -> Iterator[tuple[str, str]]
 
 def whole_windows(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     """`series[i:i + width]` raises nothing at the end of the series. It only gets shorter."""
-    match node.site:
-        case ast.Subscript(_, ast.Slice(ast.Name(counter), ast.BinOp(ast.Name(again), ast.Add()), None)):
-            if counter != again or not _gathers_ragged_items(case) or len(node.operands) != 2:
-                return
-        case _:
-            return
-    series, (first, last) = node.operands[0], node.operands[1].operands[:2]
-    counted, width = range_of(case.graph.runs, first), last.operands[1]
+    if not isinstance(node.site, ast.Subscript) or len(node.operands) != 2 or not _gathers_ragged_items(case):
+        return
+    series, key = node.operands
+    rows = key.operands[0] if isinstance(key.site, ast.Tuple) and key.operands else key
+    if not isinstance(rows.fact, slice) or rows.fact.step is not None or len(rows.operands) != 2:
+        return
+    first, last = rows.operands
+    counted, width = range_of(case.graph.runs, first), _added_to(first.name, last)
+    if not width:
+        return
     if not counted or not counted.call or not is_size(width.fact) or counted.fact.step >= width.fact:
         return
     stop = _stop_of(counted)
-    if stop.fact == length(series.fact):
+    if stop.fact == length(_table_behind(series).fact):
         code = f"{text_of(stop)} - {tight(width)} + 1"
         title = f"stop the loop at `{code}`, where the last whole window starts."
         yield past_the_failure(case.node, "whole windows", title, Change(stop, code, ""))
+
+
+def _table_behind(indexed: Node) -> Node:
+    """`table` for `table.iloc`."""
+    return indexed.operands[0] if isinstance(indexed.fact, Layer) and indexed.operands else indexed
+
+
+def _added_to(position: str, total: Node) -> Node | None:
+    """The other term of a sum, be that written in place or kept in a variable."""
+    made = maker(total)
+    if not isinstance(getattr(made.site, "op", None), ast.Add):
+        return None
+    others = [term for term in made.operands if term.name != position]
+    return others[0] if len(others) == 1 else None
 
 
 def _gathers_ragged_items(case: Case) -> bool:
@@ -70,18 +87,18 @@ def _gathers_ragged_items(case: Case) -> bool:
 def fewer_windows(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     """A dataset reads `width` steps past each position, and says that it has a sample for every step."""
     source, method, bounds = node.scope.source, node.scope.owner, case.out_of_range
-    if not bounds or node not in case.node.operands[1:] or getattr(method, "name", "") != "__getitem__":
+    if not isinstance(method, ast.FunctionDef) or method.name != "__getitem__" or len(method.args.args) != 2:
         return
-    match node.site:
-        case ast.BinOp(ast.Name(position), ast.Add()) if position in local_names(method):
-            reach = node.operands[1]
-        case _:
-            return
+    if not bounds or node not in list(arguments(case.node))[1:2]:
+        return
+    reach = _added_to(method.args.args[-1].arg, node)
+    if not reach or not local_names(method).isdisjoint(mentioned(reach.site) - {method.args.args[0].arg}):
+        return
+    series = text_of(_table_behind(case.node.operands[0]))
     for other in getattr(source.parents[method], "body", ()):
         match other:
-            case ast.FunctionDef("__len__", _, [ast.Return(ast.Call(ast.Name("len"), [counted]) as count)]):
-                is_in_reach = local_names(method).isdisjoint(mentioned(reach.site) - local_names(other))
-                if is_in_reach and source.segment(counted) == text_of(case.node.operands[0]):
+            case ast.FunctionDef("__len__", _, [*_, ast.Return(ast.expr() as count)]):
+                if source.segment(count) in (f"len({series})", f"{series}.shape[0]", f"{series}.size(0)"):
                     code = f"{source.segment(count)} - {tight(reach)}"
                     change = Change(replace(node, site=count), code, "")
                     yield past_the_failure(case.node, "whole windows", f"count only whole windows: `{code}`.", change)

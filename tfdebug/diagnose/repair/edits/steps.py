@@ -12,7 +12,7 @@ from tfdebug.core.facts import Layer, Tensor
 from tfdebug.diagnose.case import Case, Graph
 from tfdebug.diagnose.repair.edits.wraps import can_wrap
 from tfdebug.diagnose.repair.preprocessing import is_left_out, skipped_steps, transformer_of
-from tfdebug.diagnose.repair.scope import Names, means_the_same, variable, words
+from tfdebug.diagnose.repair.scope import Names, can_be_repeated_at, means_the_same, variable, variables_read_in, words
 from tfdebug.diagnose.repair.text import THE_KNOWN_WAY, Change, Edit, is_value, rewritten, text_of, tight, with_operands
 from tfdebug.diagnose.walks import (
     ancestors,
@@ -25,7 +25,6 @@ from tfdebug.diagnose.walks import (
 from tfdebug.infer.graph import Link, Node, maker
 from tfdebug.infer.python_semantics import length
 from tfdebug.infer.sizes import sizes_in
-from tfdebug.infer.symbols import Symbol
 from tfdebug.libraries.alternatives import APPLIED_AGAIN
 from tfdebug.libraries.families import Family, Formula
 
@@ -120,7 +119,7 @@ def other_mask(case: Case, node: Node, names: Names) -> Iterator[Edit]:
         other = step.operands[-1]
         if not _is_masked(step) or text_of(other) == text_of(mask) or other.fact != mask.fact:
             continue
-        if all(means_the_same(node, part) for part in with_operands(other) if isinstance(part.site, ast.Name)):
+        if can_be_repeated_at(node, other):
             change = Change(node, rewritten(node, {mask.site: text_of(other)}), _as_many_rows(table, step, source))
             traits = {"step led here": float(step in case.distance)}
             yield Edit("other mask", f"use `{other.name}`, not `{mask.name}`.", [change], traits)
@@ -137,7 +136,7 @@ def filter_both(case: Case, node: Node, names: Names) -> Iterator[Edit]:
         if source.fact.shape[:1] == node.fact.shape[:1] and step.fact.shape[:1] != (None,):
             statement = step.scope.source.statement(step.site)
             code = f"{source.name}, {node.name} = {text_of(step)}, {node.name}[{text_of(step.operands[-1])}]"
-            reads = [read for read in case.graph.users[node.inputs[0]] if read.name == node.name and read.id > step.id]
+            reads = [read for read in case.graph.reads_like(node) if read.id > step.id]
             assumed = dict.fromkeys(reads, f"{node.name}[:{step.fact.shape[0]}]")
             change, title = Change(replace(step, site=statement), code, ""), f"keep the same rows of `{node.name}`."
             yield Edit("filter both", title, [change], dict(THE_KNOWN_WAY), assumes=assumed, at=step)
@@ -192,8 +191,8 @@ def _applied_to(node: Node, step: Node, source: Node) -> str | None:
         return _transformed(node, step)
     parts = {source.site: tight(node) if _is_followed(source) else text_of(node)}
     inside_the_source = with_operands(source)
-    for part in with_operands(step):
-        if not isinstance(part.site, ast.Name) or part in inside_the_source or isinstance(part.fact, Symbol):
+    for part in variables_read_in(step):
+        if part in inside_the_source:
             continue
         if text_of(part) == text_of(source) and isinstance(node.site, ast.Name) and not _is_masked(step):
             parts[part.site] = text_of(node)

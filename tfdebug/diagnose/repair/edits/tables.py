@@ -10,12 +10,11 @@ from tfdebug.core.facts import Tensor
 from tfdebug.core.violations import OtherColumns
 from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.repair.edits.wraps import can_wrap
-from tfdebug.diagnose.repair.scope import TARGETS, Names, means_the_same, variable, variables, words
-from tfdebug.diagnose.repair.text import THE_KNOWN_WAY, Change, Edit, is_value, text_of, with_operands
+from tfdebug.diagnose.repair.scope import TARGETS, Names, can_be_repeated_at, variable, variables, words
+from tfdebug.diagnose.repair.text import THE_KNOWN_WAY, Change, Edit, is_value, text_of
 from tfdebug.diagnose.walks import ancestors, assigned_name, changes, lists_columns, outermost
 from tfdebug.infer.graph import Node, maker
 from tfdebug.infer.sizes import Size
-from tfdebug.infer.symbols import Symbol
 from tfdebug.libraries.alternatives import DROPS_A_CATEGORY, FINDS_CATEGORIES
 from tfdebug.libraries.spelling import spelling_for
 
@@ -70,10 +69,7 @@ def _code_for(place: Node, table: Node) -> str | None:
     name = assigned_name(table)
     if name and variable(place, name) is table:
         return name
-    reads = [
-        part for part in with_operands(table) if isinstance(part.site, ast.Name) and not isinstance(part.fact, Symbol)
-    ]
-    return text_of(table) if all(means_the_same(place, read) for read in reads) else None
+    return text_of(table) if can_be_repeated_at(place, table) else None
 
 
 def _drops_a_category(table: Node) -> bool:

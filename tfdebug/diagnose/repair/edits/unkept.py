@@ -18,7 +18,7 @@ from tfdebug.infer.symbols import Repeated
 def keep_the_result(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     if not isinstance(node.site, ast.Name) or node.link is not Link.SAME:
         return
-    reads = [user for user in case.graph.users[node.inputs[0]] if getattr(user.site, "id", None) == node.site.id]
+    reads = case.graph.reads_like(node)
     for read in reads:
         step = outermost(case.graph.parent, read)
         source = step.scope.source

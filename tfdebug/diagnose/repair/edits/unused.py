@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from weakref import WeakKeyDictionary
 
 from tfdebug.core.facts import Layer, Tensor
+from tfdebug.core.sources import Source
 from tfdebug.diagnose.case import Case, Graph
 from tfdebug.diagnose.repair.scope import Names, variable
 from tfdebug.diagnose.repair.text import Change, Edit, is_value, text_of
@@ -57,14 +58,12 @@ def _uncalled(graph: Graph) -> dict[str, Node]:
     if graph not in _UNCALLED:
         latest = [runs[-1] for runs in graph.runs.values() if runs]
         made = {assigned_name(node) or "": node for node in latest if node.ran and _takes_one_tensor(node)}
-        called = _callees(latest) if made else set()
+        called = _callees(graph.sources) if made else set()
         _UNCALLED[graph] = {name: node for name, node in made.items() if name and name not in called}
     return _UNCALLED[graph]
 
 
-def _callees(nodes: list[Node]) -> set[str]:
-    """In all of their cells and files."""
-    sources = {node.scope.source for node in nodes}
+def _callees(sources: list[Source]) -> set[str]:
     return {source.segment(site.func) for source in sources for site in source.parents if isinstance(site, ast.Call)}
 
 

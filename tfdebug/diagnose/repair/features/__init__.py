@@ -20,8 +20,8 @@ from tfdebug.diagnose.repair.features import (
     place,
     precedent,
 )
-from tfdebug.diagnose.repair.features.terms import Features
-from tfdebug.diagnose.repair.replay import Outcome
+from tfdebug.diagnose.repair.features.terms import Features, ops_reached
+from tfdebug.diagnose.repair.outcome import Outcome
 from tfdebug.diagnose.repair.text import IS_THE_KNOWN_WAY, Edit, text_of
 from tfdebug.infer.sizes import shapes_in
 
@@ -46,16 +46,17 @@ def _of_the_text(edit: Edit) -> Features:
 
 
 def features(case: Case, edit: Edit, outcome: Outcome) -> Features:
+    reached = ops_reached(case, outcome)
     found = features_before_replay(case, edit) | _of_the_effects(case, outcome)
     found |= place.of_the_edited_tensor(case, edit, outcome) | meaning.of_the_meaning(case, edit, outcome)
     found |= failing_op.of_the_case(case) | failing_op.of_the_op(case, edit, outcome)
     found |= failing_op.of_the_violation(case, edit, outcome) | precedent.of_what_worked(case, outcome)
     found |= context.of_the_surroundings(case, edit) | context.of_what_was_given(case, outcome)
     found |= likeness.of_the_phrases(case, edit) | likeness.of_the_neighbours(case, edit)
-    found |= likeness.of_the_shapes(case, edit, outcome) | likeness.of_idle_ops(case, edit, outcome)
+    found |= likeness.of_the_shapes(case, edit, outcome) | likeness.of_idle_ops(edit, outcome, reached)
     found |= naming.of_the_namesakes(case, outcome) | naming.of_the_parameter(case, edit)
     found |= comments.of_the_comments(case, outcome) | naming.of_the_measure(case, edit)
-    found |= custom.of_the_custom(case, outcome)
+    found |= custom.of_the_custom(case, outcome, reached)
     if IS_THE_KNOWN_WAY in found:  # how other edits fare with such a failure says nothing of this one
         found = {name: value for name, value in found.items() if not name.startswith(("kind:", "case:", *_OF_SIGHT))}
         found["is the known way out, unchecked"] = not outcome.certain

@@ -10,23 +10,26 @@ from weakref import WeakKeyDictionary
 
 from tfdebug.core.facts import Fact, Tensor
 from tfdebug.core.sources import end
-from tfdebug.diagnose.case import Case, Graph
+from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.repair.features.terms import Features
-from tfdebug.diagnose.repair.replay import Outcome
+from tfdebug.diagnose.repair.outcome import Outcome
 from tfdebug.diagnose.repair.scope import variable
 from tfdebug.infer.graph import Node
 from tfdebug.infer.merging import is_size
 
 _SHAPE = re.compile(r"[(\[]([\w *+]+,[\w *+,]*)[)\]]")
 
-_EXPECTED: WeakKeyDictionary[Graph, dict[Node, list[str]]] = WeakKeyDictionary()
+_EXPECTED: WeakKeyDictionary[Case, tuple[dict[Node, list[str]], int]] = WeakKeyDictionary()
+"""The sizes that comments give, and how many of them the unedited code contradicts."""
 
 
 def of_the_comments(case: Case, outcome: Outcome) -> Features:
-    if case.graph not in _EXPECTED:
-        _EXPECTED[case.graph] = {node: sizes for node in case.graph.written if (sizes := _commented_sizes(node))}
-    known = {node: sizes for node, sizes in _EXPECTED[case.graph].items() if isinstance(node.fact, Tensor)}
-    gain = _contradictions(known, lambda node: node.fact) - _contradictions(known, outcome.now)
+    if case not in _EXPECTED:
+        tensors = [node for node in case.graph.written if isinstance(node.fact, Tensor)]
+        known = {node: sizes for node in tensors if (sizes := _commented_sizes(node))}
+        _EXPECTED[case] = known, _contradictions(known, lambda node: node.fact)
+    known, unedited = _EXPECTED[case]
+    gain = unedited - _contradictions(known, outcome.now)
     return {"bears out a comment": gain > 0, "belies a comment": gain < 0}
 
 

@@ -11,7 +11,7 @@ from tfdebug.core.facts import Fact, Layer, Tensor
 from tfdebug.diagnose.case import Case, Graph
 from tfdebug.diagnose.parameters import named_arguments
 from tfdebug.diagnose.repair.features.terms import Features
-from tfdebug.diagnose.repair.replay import Outcome
+from tfdebug.diagnose.repair.outcome import Outcome
 from tfdebug.diagnose.repair.text import Edit, text_of, with_operands
 from tfdebug.diagnose.walks import family_of_layer, measure_of, taker_of, tensor_arguments
 from tfdebug.infer.graph import Node, Scope

@@ -6,12 +6,13 @@ import math
 from collections import defaultdict
 from collections.abc import Callable
 from statistics import fmean
+from weakref import WeakKeyDictionary
 
 from tfdebug.core.facts import Fact
 from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.repair import usage
-from tfdebug.diagnose.repair.features.terms import Features, ops_reached
-from tfdebug.diagnose.repair.replay import Outcome
+from tfdebug.diagnose.repair.features.terms import Features
+from tfdebug.diagnose.repair.outcome import Outcome
 from tfdebug.diagnose.walks import name_given
 from tfdebug.infer.graph import Node
 
@@ -19,13 +20,18 @@ SCORE_OF_A_MIDDLING_OP = -3.0
 SCALE = 3.0
 """It brings the sums to about the size of the other features."""
 
+_UNEDITED: WeakKeyDictionary[Case, dict[Node, dict[str, float]]] = WeakKeyDictionary()
 
-def of_the_custom(case: Case, outcome: Outcome) -> Features:
+
+def of_the_custom(case: Case, outcome: Outcome, ops_reached: list[Node]) -> Features:
     named = [node for node in outcome.facts if name_given(node)]
-    reached = {node.site: node for node in (*named, *ops_reached(case, outcome), case.node) if not node.scope.library}
+    reached = {node.site: node for node in (*named, *ops_reached, case.node) if not node.scope.library}
     gains = defaultdict(list)
+    unedited = _UNEDITED.setdefault(case, {})
     for node in reached.values():
-        before, after = _scores(node, lambda each: each.fact), _scores(node, outcome.now)
+        if node not in unedited:
+            unedited[node] = _scores(node, lambda each: each.fact)
+        before, after = unedited[node], _scores(node, outcome.now)
         for aspect, score in after.items():
             if aspect == "op" and node is case.node:
                 gains["the op at fault becomes usual"].append(score - SCORE_OF_A_MIDDLING_OP)

@@ -11,8 +11,8 @@ from weakref import WeakKeyDictionary
 from tfdebug.core.facts import Fact, Tensor
 from tfdebug.core.sources import Source, contains, start
 from tfdebug.diagnose.case import Case, Graph
-from tfdebug.diagnose.repair.features.terms import MOST_OPS_READ, Features, ops_reached
-from tfdebug.diagnose.repair.replay import Outcome
+from tfdebug.diagnose.repair.features.terms import MOST_OPS_READ, Features
+from tfdebug.diagnose.repair.outcome import Outcome
 from tfdebug.diagnose.repair.text import Edit, spliced
 from tfdebug.diagnose.walks import assigned_name, tensor_arguments
 from tfdebug.infer.graph import Node
@@ -129,11 +129,11 @@ def _shape(fact: Fact) -> tuple[int | None, ...] | None:
     return fact.shape if isinstance(fact, Tensor) else None
 
 
-def of_idle_ops(case: Case, edit: Edit, outcome: Outcome) -> Features:
+def of_idle_ops(edit: Edit, outcome: Outcome, reached: list[Node]) -> Features:
     """The author had a reason for each op. One that does nothing shows that its input is not as they thought."""
     idled = used = 0
     edited = {change.node for change in edit.changes}
-    for node in ops_reached(case, outcome):
+    for node in reached:
         sources = tensor_arguments(node)
         if not sources or node in edited or node.scope.library:
             continue

@@ -11,7 +11,7 @@ from tfdebug.core.facts import UNSEEN, Fact, Tensor
 from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.lints.pairs import stretched_axis
 from tfdebug.diagnose.repair.features.terms import MOST_OPS_READ, Features, elements
-from tfdebug.diagnose.repair.replay import Outcome
+from tfdebug.diagnose.repair.outcome import Outcome
 from tfdebug.diagnose.repair.text import Edit
 from tfdebug.infer.axes import arguments_of, contradict, paired_sizes, roles_read
 from tfdebug.infer.graph import Node

@@ -10,7 +10,7 @@ from tfdebug.core.facts import Fact, Tensor
 from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.parameters import parameters_by_argument
 from tfdebug.diagnose.repair.features.terms import Features
-from tfdebug.diagnose.repair.replay import Outcome
+from tfdebug.diagnose.repair.outcome import Outcome
 from tfdebug.diagnose.repair.scope import variables, words
 from tfdebug.diagnose.repair.text import Edit, text_of
 from tfdebug.diagnose.walks import assigned_name

@@ -10,7 +10,7 @@ from tfdebug.core.report import Shape
 from tfdebug.core.violations import LossMisfit, NotLabels
 from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.repair.features.terms import Features, batch_axes, elements
-from tfdebug.diagnose.repair.replay import Outcome
+from tfdebug.diagnose.repair.outcome import Outcome
 from tfdebug.diagnose.repair.text import Edit
 from tfdebug.diagnose.walks import (
     assigned_name,

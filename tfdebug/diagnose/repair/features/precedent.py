@@ -5,7 +5,7 @@ from __future__ import annotations
 from tfdebug.core.facts import Fact, Tensor
 from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.repair.features.terms import Features
-from tfdebug.diagnose.repair.replay import Outcome
+from tfdebug.diagnose.repair.outcome import Outcome
 from tfdebug.diagnose.walks import tensor_arguments
 from tfdebug.rules.axes import same_shape
 

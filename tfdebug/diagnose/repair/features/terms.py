@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from tfdebug.core.facts import Fact, Tensor
 from tfdebug.diagnose.case import Case
-from tfdebug.diagnose.repair.replay import Outcome
+from tfdebug.diagnose.repair.outcome import Outcome
 from tfdebug.infer.graph import Node
 from tfdebug.infer.sizes import tensors_in
 
@@ -23,8 +23,9 @@ def ops_reached(case: Case, outcome: Outcome) -> list[Node]:
     """Those that are given something else now. A method's call takes its object by way of the attribute."""
     found: list[Node] = []
     for changed in list(outcome.facts)[: 4 * MOST_OPS_READ]:
-        for user in [changed, *case.graph.users[changed][:MOST_OPS_READ]]:
-            found += [user] if user.op or user is changed else case.graph.users[user][:1]
+        found.append(changed)
+        for user in case.graph.users[changed][:MOST_OPS_READ]:
+            found += [user] if user.op else case.graph.users[user][:1]
     return [node for node in dict.fromkeys(found) if node.op]
 
 
