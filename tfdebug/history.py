@@ -133,8 +133,12 @@ def _is_edit_of(old: Source, new: Source) -> bool:
     """A cell that builds on the variables that it assigns continues the old one, and does not replace it."""
     if assigned(new.tree) & needed(new.tree) - imported(new.tree):
         return False
-    words = difflib.SequenceMatcher(None, _WORD.findall(old.text), _WORD.findall(new.text), autojunk=False)
-    return words.quick_ratio() >= LIKENESS_OF_AN_EDITED_CELL
+    return likeness(old.text, new.text) >= LIKENESS_OF_AN_EDITED_CELL
+
+
+def likeness(one: str, other: str) -> float:
+    """The share of their words that two texts have in common."""
+    return difflib.SequenceMatcher(None, _WORD.findall(one), _WORD.findall(other), autojunk=False).quick_ratio()
 
 
 def _is_quick_to_describe(value: object) -> bool:

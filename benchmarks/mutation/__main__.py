@@ -38,6 +38,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--only", nargs="+", default=[], metavar="WORD", help="keep the ids that hold every word")
     parser.add_argument("--kinds", nargs="+", default=DEFAULT_KINDS, metavar="KIND", help=kinds)
     parser.add_argument("--written", action="store_true", help="the slips in the folder's slips.json, and no others")
+    parser.add_argument("--no-file", action="store_true", help="as in Colab, where tfdebug cannot read the cells below")
     parser.add_argument("--jobs", type=int, default=1, metavar="N", help="programs scored at once")
     parser.add_argument("--show", action="store_true", help="print the card of each mutant that misses a mark")
     parser.add_argument("--json", type=Path, metavar="FILE", help="also write each mutant's marks to this file")
@@ -64,14 +65,14 @@ def make_plan(arguments: argparse.Namespace) -> Plan:
     return plan
 
 
-def carry_out(plan: Plan, mode: Mode, jobs: int) -> Iterator[Result]:
+def carry_out(plan: Plan, mode: Mode, is_saved: bool, jobs: int) -> Iterator[Result]:
     preload(cells for _, cells, _ in plan)
     if jobs == 1:
         for program in plan:
-            yield from score_program(*program, mode)
+            yield from score_program(*program, mode, is_saved)
         return
     with ProcessPoolExecutor(jobs, multiprocessing.get_context("fork")) as pool:
-        for future in [pool.submit(score_program, *program, mode) for program in plan]:
+        for future in [pool.submit(score_program, *program, mode, is_saved) for program in plan]:
             yield from future.result()
 
 
@@ -81,7 +82,7 @@ def main() -> None:
     if not plan:
         raise SystemExit(f"Nothing to score in {arguments.folder}")
     results = []
-    for result in carry_out(plan, arguments.mode, arguments.jobs):
+    for result in carry_out(plan, arguments.mode, not arguments.no_file, arguments.jobs):
         results.append(result)
         if text := complaint(result, with_card=arguments.show):
             print(text, flush=True)

@@ -2,6 +2,7 @@
 
 import ast
 import json
+import random
 from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
@@ -40,6 +41,8 @@ SAMPLES = (
     (WRITTEN, "beliefs", 2),
 )
 """A folder, a group of kinds, and how many such slips are made in each of its notebooks."""
+SHARE_WITHOUT_A_FILE = 0.2
+SHARE_WITH_A_FURTHER_SLIP = 0.3
 MOST_EDITS_RUN = 3
 MOST_RIVALS_RUN = 3
 LIKELY_RIVAL = 0.15
@@ -113,7 +116,7 @@ def example_of(slip: Slip, own_uses: Collection[Use] = ()) -> Json | None:
         mock.patch.multiple(explanation, rank_origins=watched, Names=lambda: names),
         mock.patch.object(usage, "known_usage", lambda: others),
     ):
-        run = play([*slip.cells, "raise SystemExit"], slip.mode, lambda shell, error: found)
+        run = play([*slip.cells, "raise SystemExit"], slip.mode, lambda shell, error: found, _as_saved(slip))
     if run.faults:
         print(f"{slip.id}: {run.faults[0]}", flush=True)
     if not run.callback_result:
@@ -121,6 +124,19 @@ def example_of(slip: Slip, own_uses: Collection[Use] = ()) -> Json | None:
     example: Json = run.callback_result[0]
     _label(slip, example["edits"])
     return example | {"id": slip.id, "group": slip.group, "weight": slip.weight}
+
+
+def _as_saved(slip: Slip) -> list[str]:
+    """Some front ends do not tell of the file, and many a notebook has a further slip that has yet to be reached."""
+    draw = random.Random(slip.id)
+    if draw.random() < SHARE_WITHOUT_A_FILE:
+        return []
+    cells = list(slip.cells)
+    if draw.random() < SHARE_WITH_A_FURTHER_SLIP:
+        further = [mutant for mutant in all_mutants(slip.group, slip.meant) if mutant.cell > max(slip.places)[0]]
+        for mutant in sample(further, 1, slip.id):
+            cells[mutant.cell - 1] = mutant.cells[mutant.cell - 1]
+    return cells
 
 
 def _describe(slip: Slip, case: Any, names: Any, repairs: Any) -> Json:

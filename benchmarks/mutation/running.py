@@ -4,6 +4,7 @@ import ast
 import contextlib
 import gc
 import importlib
+import json
 import multiprocessing
 import os
 import random
@@ -13,7 +14,7 @@ import sys
 import tempfile
 import time
 import traceback
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -27,6 +28,7 @@ from traitlets.config import Config
 from benchmarks.mutation.digests import Digest, digests_of
 from benchmarks.mutation.notebooks import Place
 from tfdebug.libraries import registry
+from tfdebug.magic.saved_notebook import PATH_FROM_JUPYTER
 
 Json = dict[str, Any]
 Mode = Literal["plain", "errors", "on"]  # without tfdebug, after `%load_ext tfdebug`, and under `%tfcheck on`
@@ -36,6 +38,7 @@ AfterFailure = Callable[[InteractiveShell, BaseException], Any]
 CPU_SECONDS = 30
 WALL_SECONDS = 240
 EXTRA_BYTES = 8 << 30
+NOTEBOOK = ".notebook.ipynb"
 LOST = "lost"  # the error of a run that passed a limit, or whose process died
 
 
@@ -71,15 +74,17 @@ def preload(notebooks: Iterable[list[str]]) -> None:
     gc.freeze()  # or each child's collector would touch, and so copy, every page
 
 
-def play(cells: list[str], mode: Mode, after_failure: AfterFailure | None = None) -> Run:
+def play(cells: list[str], mode: Mode, after_failure: AfterFailure | None = None, saved: Sequence[str] = ()) -> Run:
     """Runs the cells up to the first error, in a process and a folder of their own.
 
     `after_failure(shell, exception)` is called in that process, after the failing cell and its card. What it returns
-    is pickled, and comes back as `callback_result`. If it raises, so does this.
+    is pickled, and comes back as `callback_result`. If it raises, so does this. `saved` are the cells of the notebook's
+    file, of which the process is told as Jupyter tells a kernel.
     """
     receiver, sender = multiprocessing.Pipe(duplex=False)
     answer: Run | str = Run(error=LOST)
     with tempfile.TemporaryDirectory() as folder, receiver:
+        _save(saved, Path(folder, NOTEBOOK))
         arguments = (cells, mode, after_failure, folder, sender)
         process = multiprocessing.get_context("fork").Process(target=_child, args=arguments)
         process.start()
@@ -94,6 +99,10 @@ def play(cells: list[str], mode: Mode, after_failure: AfterFailure | None = None
     if isinstance(answer, str):
         raise RuntimeError(f"the forked run failed outside the notebook:\n{answer}")
     return answer
+
+
+def _save(cells: Sequence[str], file: Path) -> None:
+    file.write_text(json.dumps({"cells": [{"cell_type": "code", "source": cell} for cell in cells]}))
 
 
 def _child(cells: list[str], mode: Mode, after_failure: AfterFailure | None, folder: str, sender: Connection) -> None:
@@ -114,6 +123,7 @@ def _confine(folder: str) -> None:
     for stream in (1, 2):
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
     os.chdir(folder)
+    os.environ[PATH_FROM_JUPYTER] = str(Path(folder, NOTEBOOK))
 
 
 class _Stopwatch:

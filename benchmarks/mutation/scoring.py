@@ -38,7 +38,9 @@ class Result:
     remark: str = ""  # why there are no marks, where that needs attention
 
 
-def score_program(name: str, cells: list[str], mutants: list[Mutant], mode: Mode) -> list[Result]:
+def score_program(
+    name: str, cells: list[str], mutants: list[Mutant], mode: Mode, is_saved: bool = True
+) -> list[Result]:
     """The working notebook's result, and then those of the mutants that have a bug of shapes."""
     plain = play(cells, "plain")
     if plain.error:
@@ -50,14 +52,14 @@ def score_program(name: str, cells: list[str], mutants: list[Mutant], mode: Mode
     results = [Result(name, "original", {"unchanged": unchanged, "quiet": quiet}, original)]
     if unchanged:
         for mutant in mutants:
-            if result := score_mutant(mutant, original, mode):
+            if result := score_mutant(mutant, original, mode, is_saved):
                 results.append(result)
     return results
 
 
-def score_mutant(mutant: Mutant, original: Run, mode: Mode) -> Result | None:
+def score_mutant(mutant: Mutant, original: Run, mode: Mode, is_saved: bool = True) -> Result | None:
     """None for a mutant that behaves as the original does, or that fails for another reason than shapes."""
-    run = play(mutant.cells, mode)
+    run = play(mutant.cells, mode, saved=mutant.cells if is_saved else ())
     if run.error == LOST:
         return Result(mutant.id, mutant.kind, {}, run, mutant.diff, remark="its process died or passed a limit")
     known = {(finding["in"], finding["kind"]) for finding in original.findings}

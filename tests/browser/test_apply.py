@@ -123,3 +123,11 @@ def test_a_fix_that_only_runs_cells_again_has_only_that_button(lab):
         cells.wait_until_run(3, before=5)
         assert cells.outputs(3) == []
         assert [cells.source(place) for place in range(4)] == sources
+
+
+def test_a_fix_goes_by_the_cells_below(lab):
+    marks = "marks = np.random.rand(30, 5)\nmeans = marks.mean(axis=1)"
+    with lab.notebook(SETUP, marks, "centred = marks - means", "first = means[:, 0]") as cells:
+        cells.run_all(until=2)
+        apply(cells[2])
+        assert "axis=1, keepdims=True" in cells.source(1)

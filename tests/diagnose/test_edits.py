@@ -98,6 +98,26 @@ SLIPS = {
         "model.compile('adam', 'mse')\nmodel.fit(data, verbose=0)",
         ".shuffle(20).batch(BATCH_SIZE)",
     ),
+    "the wrong factor is transposed": (
+        "X, error, W = rng.random((30, 4)), rng.random((30, 3)), np.zeros((4, 3))",
+        "step = X @ error.T\nW = W - step",
+        "X.T @ error",
+    ),
+    "a whole array into the part that a mask picks": (
+        "old, new = rng.random((6, 5)), rng.random((6, 5))\nworse = old < new",
+        "old[worse] = new",
+        "new[worse]",
+    ),
+    "a whole tensor added to the part that a mask picks": (
+        "x = torch.rand(20)\nhigh = x > 0.5",
+        "x[high] += x * 2",
+        "(x * 2)[high]",
+    ),
+    "two lists of positions for a block": (
+        "K, k, nodes = np.zeros((8, 8)), np.ones((4, 4)), [0, 1, 4, 5]",
+        "K[nodes, nodes] = k",
+        "np.ix_(nodes, nodes)",
+    ),
     "a layer that is never called": (
         "class Net(torch.nn.Module):\n    def __init__(self):\n        super().__init__()\n"
         "        self.fc1 = torch.nn.Linear(6, 10)\n        self.fc2 = torch.nn.Linear(10, 3)\n"

@@ -20,6 +20,7 @@ from tfdebug.cli.marks import explain_unchecked
 from tfdebug.cli.notebook_file import read_notebook
 from tfdebug.cli.results import Failure, FileResult, read_runs
 from tfdebug.cli.time_limit import POLL_SECONDS, TimeLimit, family, kill
+from tfdebug.magic.saved_notebook import PATH_FROM_JUPYTER
 
 _WATCHER = "__import__('importlib').import_module('tfdebug.cli.in_kernel').watcher"
 _LONGEST_SOCKET_PATH = 100
@@ -44,7 +45,7 @@ def check_notebook(file: str, journal: Path, limit: TimeLimit, cell_seconds: flo
         return FileResult(file, stopped=Failure(f"Cannot be read as a Python notebook: {error}"))
     result, position, overdue = FileResult(file), None, set()
     try:
-        with _kernel(Path(file).absolute().parent, journal.with_name("kernel.json"), limit) as kernel:
+        with _kernel(Path(file).absolute(), journal.with_name("kernel.json"), limit) as kernel:
             for position, source, is_meant_to_raise, _ in cells:
                 kernel.call(f"before({position})")
                 if limit.reached:
@@ -128,7 +129,7 @@ class _Kernel:
 
 
 @contextmanager
-def _kernel(folder: Path, connection_file: Path, limit: TimeLimit) -> Iterator[_Kernel]:
+def _kernel(notebook: Path, connection_file: Path, limit: TimeLimit) -> Iterator[_Kernel]:
     """A kernel of this Python. The one that a notebook names is its author's, and may not exist or have tfdebug."""
     manager = KernelManager(
         kernel_spec_manager=KernelSpecManager(kernel_dirs=[]),
@@ -140,7 +141,8 @@ def _kernel(folder: Path, connection_file: Path, limit: TimeLimit) -> Iterator[_
     if os.name == "posix" and len(os.fsencode(sockets)) <= _LONGEST_SOCKET_PATH:
         manager.transport, manager.ip = "ipc", sockets
     manager.start_kernel(
-        cwd=folder,
+        cwd=notebook.parent,
+        env={**os.environ, PATH_FROM_JUPYTER: str(notebook)},
         extra_arguments=["--HistoryManager.hist_file=:memory:"],
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,

@@ -15,6 +15,7 @@ from contextvars import ContextVar
 NODES_FOR_EARLIER_CELLS = 4_000
 NODES_UP_TO_THE_FAILURE = 4_000
 NODES_AFTER_THE_FAILURE = 1_000
+NODES_FOR_THE_CELLS_BELOW = 1_500
 NODES_FOR_A_CALL_OR_LOOP = 2_000
 """With all that is inside it, so that one cannot use up the share of the others."""
 NODES_FOR_ANY_FRAME = 200

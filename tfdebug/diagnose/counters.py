@@ -18,13 +18,15 @@ class Sweep(NamedTuple):
     array: Node
     axis: int
     counted: Node
+    ahead: int
+    """As the 1 of `x[i + 1]`."""
 
     def runs_off(self, fact_of: Callable[[Node], Fact]) -> bool:
         array, turns = fact_of(self.array), fact_of(self.counted)
         if not isinstance(array, Tensor) or not isinstance(turns, range) or self.axis >= array.rank or not turns:
             return False
         size = array.shape[self.axis]
-        return size is not None and turns[-1] >= size
+        return size is not None and turns[-1] + self.ahead >= size
 
 
 def sweeps_of(runs: Runs, index: Node) -> Iterator[Sweep]:
@@ -34,8 +36,12 @@ def sweeps_of(runs: Runs, index: Node) -> Iterator[Sweep]:
     for axis, item in enumerate(key.operands if isinstance(key.site, ast.Tuple) else [key]):
         if not isinstance(item.fact, int | slice):  # the axes after it are not counted one by one
             return
-        if isinstance(array.fact, Tensor) and not array.fact.labels and (counted := range_of(runs, item)):
-            yield Sweep(array, axis, counted)
+        counter, ahead = item, 0
+        match item.site:
+            case ast.BinOp(ast.Name(), ast.Add(), ast.Constant(int(ahead))):
+                counter = item.operands[0]
+        if isinstance(array.fact, Tensor) and not array.fact.labels and (counted := range_of(runs, counter)):
+            yield Sweep(array, axis, counted, ahead)
 
 
 def range_of(runs: Runs, read: Node) -> Node | None:

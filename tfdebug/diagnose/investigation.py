@@ -6,7 +6,7 @@ import ast
 import copy
 import traceback
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
@@ -18,7 +18,7 @@ from tfdebug.core.report import Finding, Report, Shape
 from tfdebug.core.sources import Source, Sources, compile_quietly
 from tfdebug.diagnose.case import Case, Graph
 from tfdebug.diagnose.explanation import explain
-from tfdebug.diagnose.failure import attributes, device_asserts, memory, postmortem
+from tfdebug.diagnose.failure import attributes, device_asserts, memory, onward, postmortem
 from tfdebug.diagnose.failure.indirect import IndirectFailure
 from tfdebug.diagnose.failure.postmortem import Failure
 from tfdebug.diagnose.flow import Flow
@@ -58,9 +58,14 @@ def _takes_tensors(written: Node | None) -> bool:
 
 class Investigation:
     def __init__(
-        self, sources: Sources, announce: Callable[[Finding], None] = lambda _: None, history: History | None = None
+        self,
+        sources: Sources,
+        announce: Callable[[Finding], None] = lambda _: None,
+        history: History | None = None,
+        cells_below: Callable[[Source], Iterable[Source]] = lambda _: (),
     ) -> None:
         """`announce` hears of a warning at once where the code may go on for long."""
+        self._cells_below = cells_below
         self._sources, self._announce, self._history = sources, announce, history or History()
         self._interpreter = Interpreter(Trace(sources))
         self._recorder: Recorder | None = None
@@ -165,7 +170,7 @@ class Investigation:
             failure.finding.at, failure.finding.severity = failure.at, "error"
             report.findings.append(failure.finding)
             with self._interpreter.allowing(budget.NODES_AFTER_THE_FAILURE):
-                self._guard(lambda: postmortem.follow_the_rest(self._interpreter, failure))
+                self._guard(lambda: onward.follow_the_rest(self._interpreter, failure))
             found += [(failure.node, failure.finding)] if failure.node else []
         for suspicion in warned:
             suspicion.finding.at = trace.location(suspicion.node)
@@ -175,7 +180,8 @@ class Investigation:
             if self._wanted_result:
                 require_result(self._interpreter, *self._wanted_result)
             graph = Graph(trace)
-            cases = [Case(graph, finding, node) for node, finding in found]
+            below = partial(self._graph_with_the_cells_below, failure)
+            cases = [Case(graph, finding, node, with_the_cells_below=below) for node, finding in found]
             cases += [Case(graph, suspicion.finding, suspicion.node, suspicion) for suspicion in warned]
             for case in cases:
                 how = failure.explain if isinstance(failure, IndirectFailure) and case.node is failed else explain
@@ -184,6 +190,14 @@ class Investigation:
             self._add_flow(report, self._recorder, failure.written if failure else None)
         elif report.findings and trace.sources.current:
             trace.note(UNTRACED_NOTE)
+
+    def _graph_with_the_cells_below(self, failure: Failure | None) -> Graph | None:
+        failed = failure.frames[0][1] if failure and failure.frames else None
+        if not failed or failed.source is not self._sources.current or failed.owner is not failed.source.tree:
+            return None
+        cells, longer = self._cells_below(failed.source), list[Trace]()
+        self._guard(lambda: longer.append(onward.with_the_cells_below(self._interpreter, failed, cells)))
+        return Graph(longer[0]) if longer and len(longer[0].nodes) > len(self._trace.nodes) else None
 
     def _failure(self, error: Exception) -> Failure | None:
         if reports_an_assert(error):  # asked first, since from then on nothing may be read from the GPU

@@ -150,6 +150,9 @@ class Calls:
             return self._live(scope, callee)
         if function := maker(callee).function:
             return function, None
+        if unrun := self._objects.unrun_classes.get(maker(callee)):
+            instance = self._interpreter.outside(scope, callee.site, self._objects.instance_of(unrun), ())
+            return unrun.methods.get("__init__"), instance
         if function := self._layers_method(callee.fact, "__call__"):
             return function, callee
         method = callee.site.attr if isinstance(callee.site, ast.Attribute) and callee.operands else None
@@ -209,6 +212,8 @@ class Calls:
         return self._stand_in(stand_in) if stand_in else None
 
     def _method(self, owner: Fact, name: str) -> Function | None:
+        if unrun := self._objects.unrun_method(owner, name):
+            return unrun
         cls = self._objects.class_of(owner) if isinstance(owner, Opaque | Layer) else None
         found = models.entry(peek(cls, name)) if cls else None
         return self._users(found.function) if found and not found.transformed else None
@@ -250,7 +255,8 @@ class Calls:
     def result_of(self, scope: Scope, site: ast.Call, operands: Sequence[Node], inner: Scope, seen: Fact) -> Node:
         returned = inner.returned
         if getattr(inner.owner, "name", "") == "__init__":
-            returned = next(iter(inner.names.values()))[0] if isinstance(operands[0].fact, Symbol) else None
+            is_a_class = isinstance(operands[0].fact, Symbol) or maker(operands[0]) in self._objects.unrun_classes
+            returned = next(iter(inner.names.values()))[0] if is_a_class else None
         node = self._interpreter.read(scope, site, returned, seen, operands)
         node.operands, node.inner = operands, inner
         return node

@@ -22,6 +22,7 @@ from tfdebug.infer.calls import Calls
 from tfdebug.infer.evaluator import Evaluator
 from tfdebug.infer.graph import Function, Link, Node, Scope, Trace
 from tfdebug.infer.merging import is_size, without_large_values
+from tfdebug.infer.unrun_classes import unrun_class
 from tfdebug.infer.variables import NEVER
 from tfdebug.libraries.peeking import MISSING, peek_item
 
@@ -91,6 +92,10 @@ class Interpreter(Evaluator):
                 node = loops.comprehension(self, scope, site) if self.may_go_deeper() else None
         elif isinstance(site, ast.ListComp) and site.elt in scope.cache and len(site.generators) == 1:
             node = self._tapped_comprehension(scope, site, self.observe(scope, site, value))
+        elif isinstance(site, ast.JoinedStr) and self.variables.resuming:  # a result is often used only to be printed
+            for part in site.values:
+                if isinstance(part, ast.FormattedValue):
+                    self.evaluate(scope, part.value)
         elif isinstance(site, ast.Subscript) and not self.tapped:
             operands = self.operands(scope, site)
             is_object = isinstance(operands[0].fact, Opaque | Layer)
@@ -129,6 +134,14 @@ class Interpreter(Evaluator):
             for decorator in reversed(statement.decorator_list):
                 node = node and self.calls.decorated(scope, self.evaluate(scope, decorator), node)
         self.variables.bind(scope, statement.name, node or self.outside(scope, statement, MISSING, ()))
+
+    def _define_class(self, scope: Scope, statement: ast.ClassDef) -> None:
+        seen = self.observe(scope, statement, self.variables.class_left_by(scope, statement))
+        made = self.outside(scope, statement, seen, ())
+        if self.variables.resuming and not statement.decorator_list:
+            bases = [self.evaluate(scope, base) for base in statement.bases]
+            self.objects.unrun_classes[made] = unrun_class(made, bases, self.objects.unrun_classes)
+        self.variables.bind(scope, statement.name, made)
 
     def stored(self, scope: Scope, name: str) -> Node | None:
         found = super().stored(scope, name)
@@ -211,8 +224,7 @@ class Interpreter(Evaluator):
             case ast.With() | ast.Try():
                 self.run_block(scope, statement.body)
             case ast.ClassDef():
-                made = self.observe(scope, statement, self.variables.class_left_by(scope, statement))
-                self.variables.bind(scope, statement.name, self.outside(scope, statement, made, ()))
+                self._define_class(scope, statement)
             case _:
                 scope.doubtful |= assigned(statement)
 
@@ -260,6 +272,8 @@ class Interpreter(Evaluator):
             self.run_block(scope, after[: budget.MOST_STATEMENTS])
             if len(after) > budget.MOST_STATEMENTS:
                 return
+            if isinstance(outer, ast.For) and self.may_go_deeper():
+                loops.run_next_turn(self, scope, outer)
             if isinstance(outer, LOOPS):  # its remaining turns would have changed these
                 facts = {name: getattr(self.stored(scope, name), "fact", UNSEEN) for name in assigned(outer)}
                 scope.doubtful |= grown(outer) | {name for name, fact in facts.items() if python.is_known(fact)}

@@ -14,7 +14,7 @@ from tfdebug.core.sources import end, start
 from tfdebug.infer import python_semantics as python
 from tfdebug.infer.evaluator import same
 from tfdebug.infer.graph import Link, Node, Scope
-from tfdebug.infer.merging import agrees, is_a_shorter_batch, is_compatible
+from tfdebug.infer.merging import agrees, is_a_shorter_batch, is_compatible, is_size
 from tfdebug.infer.symbols import Repeated, Stream
 from tfdebug.libraries.peeking import MISSING
 
@@ -89,6 +89,19 @@ def run_turn(interpreter: Interpreter, scope: Scope, loop: ast.For | ast.While, 
         interpreter.run_block(scope, loop.body)
     finally:
         interpreter.variables.doubting -= 1
+
+
+def run_next_turn(interpreter: Interpreter, scope: Scope, loop: ast.For) -> None:
+    """After one that failed. It shows whether what a turn hands on, such as a growing sequence, fits the next."""
+    statements = [statement for statement in loop.body if isinstance(statement, ast.Assign)]
+    handed_on = _values(interpreter, scope, needed(loop) & frozenset().union(*map(assigned, statements)))
+    counter = interpreter.variables.latest(scope, getattr(loop.target, "id", ""))
+    if not counter or not any(getattr(value.fact, "rank", 0) for value in handed_on.values()):
+        return
+    scope.cache = {}
+    counted = interpreter.evaluate(scope, loop.iter)
+    if isinstance(counted.fact, range) and is_size(counter.fact) and int(counter.fact) in counted.fact[:-1]:
+        run_turn(interpreter, scope, loop, counted, counted.fact.index(int(counter.fact)) + 1)
 
 
 def run_loop(interpreter: Interpreter, scope: Scope, loop: ast.For | ast.While) -> None:

@@ -9,9 +9,10 @@ from typing import Any
 
 from tfdebug.core.facts import Fact, Layer, Opaque, Tensor
 from tfdebug.core.shared_facts import distinct
-from tfdebug.infer.graph import Node
+from tfdebug.infer.graph import Function, Node
 from tfdebug.infer.sizes import bulk, identity, parts
 from tfdebug.infer.symbols import Remembered, Repeated, Symbol, observe
+from tfdebug.infer.unrun_classes import UnrunClass
 from tfdebug.libraries import models
 
 
@@ -24,6 +25,8 @@ class Objects:
         self._attributes: dict[tuple[int, str], Node] = {}
         self._holders: dict[tuple[int, str], set[int]] = {}
         self._classes: dict[int, weakref.ref[type]] = {}
+        self.unrun_classes: dict[Node, UnrunClass] = {}
+        self._unrun_methods: dict[int, dict[str, Function]] = {}
         self._aliases: dict[int, int] = {}
         """For a real object, the identity that it had when the interpreter made it."""
         self._described: dict[tuple[int, bool, bool], tuple[Any, Fact]] = {}
@@ -77,6 +80,14 @@ class Objects:
         key = -len(self._classes) - 1
         self._classes[key] = weakref.ref(cls)
         return Opaque("object", key)
+
+    def instance_of(self, cls: UnrunClass) -> Opaque:
+        instance = self.unmade(cls.base)
+        self._unrun_methods[instance.identity] = cls.methods
+        return instance
+
+    def unrun_method(self, owner: Fact, name: str) -> Function | None:
+        return self._unrun_methods.get(identity(owner), {}).get(name)
 
     def recognise_unmade(self, predicted: Fact, seen: Fact) -> None:
         """Where a real object turns up in the place of an unmade one, it has that one's attributes."""

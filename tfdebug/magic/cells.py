@@ -47,8 +47,11 @@ def asks_for_tracing(raw: str) -> bool:
     return "%%tfcheck" in raw and bool(_HEADER.match(_lines(raw.lstrip())[0]))
 
 
-def source_of(shell: Any, raw: str, number: int | None) -> Source:
-    """The Python code of a cell. Under `%%time` or `%%capture`, that is the cell's body."""
+def source_of(transformer: Any, raw: str, number: int | None) -> Source:
+    """The Python code of a cell. Under `%%time` or `%%capture`, that is the cell's body.
+
+    The `transformer` is a shell, or its manager of input transformers.
+    """
     lines = _lines(raw)
     code, offset, is_timed = raw, _leading_blanks(lines), False
     lines = "".join(comment_out_header([line + "\n" for line in lines[offset:]])).split("\n")
@@ -57,7 +60,7 @@ def source_of(shell: Any, raw: str, number: int | None) -> Source:
         code, offset, is_timed = "\n".join(lines[1:]), offset + 1 + blanks, magic[1] == "time"
         lines = lines[1 + blanks :]
     try:
-        text = shell.transform_cell(code)
+        text = transformer.transform_cell(code)
     except Exception:  # IPython is about to meet the same error, and reports it
         text = ""
     source = Source(text, raw, offset, number, is_timed=is_timed)

@@ -6,6 +6,7 @@ import ast
 import contextlib
 import sys
 import traceback
+from functools import partial
 from typing import Any, Literal
 
 from IPython.display import display
@@ -15,7 +16,7 @@ from tfdebug.capture.hub import is_recording
 from tfdebug.core.report import Finding, Report
 from tfdebug.core.sources import Source
 from tfdebug.diagnose.investigation import Investigation, warn_of_fault
-from tfdebug.magic import cells
+from tfdebug.magic import cells, saved_notebook
 from tfdebug.magic.presenter import Presenter
 from tfdebug.render.document import literal
 
@@ -75,7 +76,8 @@ class Hooks(ast.NodeTransformer):
         self.show(report)
 
     def investigate(self, source: Source | None) -> Investigation:
-        return Investigation(self.history.sources(source), self._announce, self.history)
+        below = partial(saved_notebook.cells_below, self.shell)
+        return Investigation(self.history.sources(source), self._announce, self.history, below)
 
     def _announce(self, finding: Finding) -> None:
         if "%tfcheck" in self.raw or self.presenter.is_new(finding):

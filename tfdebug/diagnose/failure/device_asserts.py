@@ -22,7 +22,8 @@ from tfdebug.diagnose.explanation import explain
 from tfdebug.diagnose.failure.clues import Clue
 from tfdebug.diagnose.failure.index_sources import IndexSources
 from tfdebug.diagnose.failure.indirect import IndirectFailure
-from tfdebug.diagnose.failure.postmortem import Failure, follow_the_rest
+from tfdebug.diagnose.failure.onward import follow_the_rest
+from tfdebug.diagnose.failure.postmortem import Failure
 from tfdebug.diagnose.failure.value_routes import is_repeated
 from tfdebug.diagnose.origins import rank_origins
 from tfdebug.diagnose.story import story

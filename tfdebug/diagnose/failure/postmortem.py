@@ -32,7 +32,6 @@ from tfdebug.infer.graph import Leftovers, Node, Scope
 from tfdebug.infer.interpreter import Interpreter
 from tfdebug.infer.past import leftovers
 from tfdebug.libraries import dead_frames
-from tfdebug.libraries.peeking import MISSING
 
 MOST_FRAMES = 24
 """The innermost of the user's frames that are worked out."""
@@ -223,19 +222,3 @@ def _find_failing_op(
         failure.finding = node.verdict
         if node.scope is scope and not site:
             failure.at = trace.location(node)
-
-
-def follow_the_rest(interpreter: Interpreter, failure: Failure) -> None:
-    """Adds the code that would have run next, so that a fix can be checked against that too."""
-    interpreter.variables.resuming = True
-    inner: Scope | None = None
-    with interpreter.inferring(guessing=True):
-        for place, scope in reversed(failure.frames):
-            if inner and inner.returns_to_caller and isinstance(site := inner.call_site, ast.Call):
-                operands = interpreter.operands(scope, site)
-                scope.cache[site] = interpreter.calls.result_of(scope, site, operands, inner, MISSING)
-            if isinstance(place.statement, ast.stmt):
-                interpreter.resume(scope, place.statement)
-            elif place.statement:
-                scope.returned = interpreter.evaluate(scope, place.statement)
-            inner = scope

@@ -16,6 +16,7 @@ from tfdebug.diagnose.repair.rerun import cells_to_rerun
 from tfdebug.diagnose.repair.scope import Names
 from tfdebug.diagnose.repair.search import Repair
 from tfdebug.diagnose.repair.text import Change, spliced, text_of
+from tfdebug.infer.graph import Node
 from tfdebug.infer.past import Run
 
 _GONE = "\0"
@@ -90,7 +91,15 @@ def title_of(case: Case, repair: Repair) -> str:
         ):
             node = calls[-1]
         sentences.append(f"After that, {case.trace.location(node)} has another problem.")
+    elif repair.breaks_below:
+        sentences.append(f"After that, `{_as_its_cell_has_it(repair.breaks_below)}` in a cell below would not fit.")
     return " ".join(sentences)
+
+
+def _as_its_cell_has_it(step: Node) -> str:
+    """Its own code, or that of the call that leads to it."""
+    calls = [scope.call_site for scope in (step.scope, *step.scope.callers()) if scope.call_site]
+    return step.scope.root.source.name(calls[-1] if calls else step.site)
 
 
 def _tidied(source: Source, parts: dict[ast.AST, str]) -> dict[ast.AST, str]:

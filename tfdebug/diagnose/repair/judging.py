@@ -11,6 +11,7 @@ from tfdebug.core.facts import UNCHECKED, UNSEEN, Fact, Layer, Tensor
 from tfdebug.core.report import Finding, Kind
 from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.lints.pairs import pairs_everything
+from tfdebug.diagnose.repair.demands import is_misused
 from tfdebug.diagnose.repair.outcome import Outcome
 from tfdebug.diagnose.repair.text import is_an_index
 from tfdebug.diagnose.walks import assigned_name, is_in_a_loop, tensor_arguments
@@ -42,6 +43,15 @@ class Judge:
         if node in self._edited and _is_of_no_use(node, fact):
             return True
         return node.ran and (_has_broken(node, fact) or self._starts_to_pair_everything(node))
+
+    def use_of(self, node: Node, fact: Fact) -> None:
+        parents = self._case.graph.parent
+        if node.scope.library or not is_misused(parents, node, fact, self._outcome.now):
+            return
+        if not node.ran or node is self._case.node:
+            self._outcome.later.append((node, Finding(Kind.BAD_ARGUMENT, node.name, "Python cannot use it so")))
+        elif not is_misused(parents, node, node.fact, lambda each: each.fact):  # or what was inferred is wrong
+            raise Rejected
 
     def _starts_to_pair_everything(self, node: Node) -> bool:
         """An edit that makes a new accidental broadcast has only moved the fault."""

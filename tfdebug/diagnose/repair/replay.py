@@ -113,7 +113,9 @@ class _Replay:
             if self._case.node in edit.assumes or not edit.certain:
                 self._outcome.certain = False
             for node, text in edit.assumes.items():
-                self._code[node] = _code_of(text, in_brackets=False)
+                again = self._case.graph.runs.get(node.site, ()) if node is self._case.node else ()
+                runs = [node, *(run for run in again if run.id > node.id)]
+                self._code |= dict.fromkeys(runs, _code_of(text, in_brackets=False))
             for change in edit.changes:
                 if change.meaning == "":
                     continue
@@ -180,6 +182,7 @@ class _Replay:
             fact = _revalued(fact, node.fact, revalue)
         elif node not in self._unseen and node is not self._case.node and _is_same(fact, node.fact):
             return False
+        self._judge.use_of(node, fact)
         self._facts[node] = fact
         return True
 

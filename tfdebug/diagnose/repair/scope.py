@@ -156,7 +156,7 @@ def spellings_of(case: Case, node: Node, wanted: int) -> Iterator[tuple[str, str
             yield " * ".join([factor for factor in spelt if factor != "1"] or "1"), "related"
             if isinstance(node.site, ast.BinOp):
                 yield " * ".join(map(str, terms)), "related"
-        elif sum(terms) == wanted:
+        elif sum(terms) == wanted and (min(terms) > 1 or not "".join(spelt).isdigit()):
             yield (f"{len(terms)} * {spelt[0]}" if len(set(spelt)) == 1 else " + ".join(spelt)), "related"
     if isinstance(node.site, ast.BinOp):
         yield from ((text_of(term), "term") for term in node.operands if term.fact == wanted)

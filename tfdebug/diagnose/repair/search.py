@@ -10,13 +10,15 @@ from dataclasses import dataclass
 from tfdebug.core.errors import ShapeError
 from tfdebug.core.report import Kind
 from tfdebug.diagnose.case import Case
+from tfdebug.diagnose.repair.below import CellsBelow
 from tfdebug.diagnose.repair.cost import probabilities
 from tfdebug.diagnose.repair.edits import edits_for
 from tfdebug.diagnose.repair.effects import effect_of, is_beside_the_point
 from tfdebug.diagnose.repair.features import features, features_before_replay
 from tfdebug.diagnose.repair.features.terms import Features
+from tfdebug.diagnose.repair.outcome import Outcome
 from tfdebug.diagnose.repair.pieces import infer_pieces
-from tfdebug.diagnose.repair.replay import Outcome, Replayer
+from tfdebug.diagnose.repair.replay import Replayer
 from tfdebug.diagnose.repair.scope import Names
 from tfdebug.diagnose.repair.text import IS_THE_KNOWN_WAY, Edit, text_of, together
 from tfdebug.diagnose.walks import ancestors
@@ -34,6 +36,7 @@ MOST_STEPS_FOR_A_SECOND_EDIT = 500
 MOST_FIRST_EDITS = 4
 """Of those that mend the op but fail later, so many are given a second edit."""
 WORTH_A_SECOND_EDIT = 0.005
+MOST_REPLAYED_BELOW = 10
 
 _MEND_A_TYPE = ("cast", "remove cast")
 _MEND_A_SHAPE = ("add axis", "drop axis", "reorder", "flatten samples")
@@ -47,10 +50,13 @@ class Repair:
     probability: float = 0.0
     effect: object = None
     """The same for repairs that do the same thing."""
+    breaks_below: Node | None = None
+    """The first step that it breaks in the cells below the one that failed."""
 
     @property
     def checked(self) -> bool:
-        return self.outcome.certain and not self.outcome.later and not self.outcome.leaves_turns_out
+        fails_further_on = self.outcome.later or self.breaks_below
+        return self.outcome.certain and not fails_further_on and not self.outcome.leaves_turns_out
 
 
 def search(case: Case, names: Names, given: Sequence[Edit] = ()) -> list[Repair]:
@@ -61,7 +67,17 @@ def search(case: Case, names: Names, given: Sequence[Edit] = ()) -> list[Repair]
     for repair in unfinished[:MOST_FIRST_EDITS]:
         if repair.probability > WORTH_A_SECOND_EDIT and (both := _second_edit(case, names, given, repair)):
             repairs[repairs.index(repair)] = both
+    if repairs and (graph := case.with_the_cells_below()):
+        _weigh_against(CellsBelow(case, names, graph), _ranked(repairs), given)
     return _ranked(repairs)
+
+
+def _weigh_against(below: CellsBelow, repairs: Sequence[Repair], given: Sequence[Edit]) -> None:
+    for repair in repairs[:MOST_REPLAYED_BELOW]:
+        found, repair.breaks_below = below.replay([*given, *repair.edits])
+        repair.features |= found
+    for repair in repairs[MOST_REPLAYED_BELOW:]:
+        repair.features["is not replayed below"] = 1.0
 
 
 def _survivors(

@@ -25,6 +25,8 @@ def convert(case: Case, node: Node, names: Names) -> Iterator[Edit]:
         if not isinstance(way, Converted):
             continue
         function = None if way.by.startswith(".") else names.reach_from(node)(way.by)
+        if function in names.imports and not way.by.startswith("numpy."):
+            continue  # the notebook does not use that library
         if function or way.by.startswith("."):
             parts = given or [node]
             changes = [

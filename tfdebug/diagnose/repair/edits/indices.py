@@ -6,11 +6,22 @@ import ast
 from collections import Counter
 from collections.abc import Iterator
 
+from tfdebug.core.facts import Tensor
 from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.parameters import named_arguments
 from tfdebug.diagnose.repair.edits.wraps import lacks_a_step
 from tfdebug.diagnose.repair.scope import Names, spelling_of
-from tfdebug.diagnose.repair.text import Change, Edit, is_value, rewritten, text_of, without_item
+from tfdebug.diagnose.repair.text import (
+    THE_KNOWN_WAY,
+    Change,
+    Edit,
+    is_value,
+    past_the_failure,
+    rewritten,
+    text_of,
+    tight,
+    without_item,
+)
 from tfdebug.diagnose.walks import arguments, taker_of, tensor_arguments
 from tfdebug.infer.graph import Node
 from tfdebug.infer.merging import is_size
@@ -70,6 +81,42 @@ def one_from_each_row(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     if has_one_for_each and is_alone and (rows := names.spelling(table).row_numbers()):
         title = f"take one entry from each row of `{table.name}`."
         yield Edit("one from each row", title, [Change(key, f"{rows}, {text_of(picks)}")])
+
+
+def every_combination(case: Case, node: Node, names: Names) -> Iterator[Edit]:
+    """`table[rows, columns]` pairs the two lists, where the block that they span was meant."""
+    if not isinstance(node.site, ast.Subscript) or not node.op or len(node.operands) < 2:
+        return
+    table, key = node.operands[:2]
+    items = _items(key)
+    if len(items) != 2 or not isinstance(table.fact, Tensor) or not all(map(_lists_positions, items)):
+        return
+    if table.fact.framework == "numpy" and (grid := names.spelling(table).function("ix_")):
+        title = f"take every row of `{items[0].name}` with every column of `{items[1].name}`."
+        traits = {} if node is case.node and is_value(node) else dict(THE_KNOWN_WAY)
+        yield Edit("every combination", title, [Change(key, f"{grid}({', '.join(map(text_of, items))})")], traits)
+
+
+def _lists_positions(item: Node) -> bool:
+    if isinstance(item.fact, Tensor):
+        return item.fact.rank == 1 and item.fact.is_integer
+    return isinstance(item.fact, list) and all(map(is_size, item.fact))
+
+
+def same_part(case: Case, node: Node, names: Names) -> Iterator[Edit]:
+    """`x[mask] = y` needs only as much of `y` as the mask picks."""
+    statement = node.scope.source.parents.get(node.site)
+    if node not in case.node.operands or not isinstance(statement, ast.Assign | ast.AugAssign):
+        return
+    target = case.node.operands[0] if isinstance(statement, ast.AugAssign) else case.node
+    if statement.value is not node.site or not isinstance(target.site, ast.Subscript) or len(target.operands) < 2:
+        return
+    whole, key = target.operands[:2]
+    if not all(isinstance(each.fact, Tensor) for each in (whole, key, node)):
+        return
+    if node.fact.shape == whole.fact.shape and (key.fact.dtype == "bool" or key.fact.rank == 1):
+        change = Change(node, f"{tight(node)}[{text_of(key)}]", "")
+        yield past_the_failure(case.node, "same part", f"take `[{key.name}]` of `{node.name}` too.", change)
 
 
 def _neighbours_key(case: Case, node: Node) -> list[str]:
@@ -196,4 +243,4 @@ def _as_tuple(shape: Node, sizes: list[str]) -> str:
     return f"({', '.join(sizes)}{',' * (len(sizes) == 1)})"
 
 
-EDITS = (other_index, last_position, one_from_each_row, other_rank)
+EDITS = (other_index, last_position, one_from_each_row, every_combination, same_part, other_rank)

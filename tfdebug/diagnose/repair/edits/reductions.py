@@ -40,7 +40,7 @@ def insert_reduction(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     may_be_scores = not node.fact.is_integer or (node.fact.rank > 1 and case.finding.violated(NotLabels) is not None)
     are_labels = node.fact.rank == 1 and any(holds_whole_numbers(given.fact) for given in tensor_arguments(case.node))
     may_help = kind is Kind.DTYPE_MISMATCH or kind not in NOT_OF_SHAPE
-    if may_be_scores and not are_labels and may_help and _takes_ids(case):
+    if may_be_scores and not are_labels and may_help and _takes_ids(case) and not _meets_a_fraction(case, node):
         yield from edits_of(node, _decisions(case, node, spelling))
     if kind not in NOT_OF_SHAPE:
         yield from edits_of(node, _summaries(case, node, spelling))
@@ -60,6 +60,13 @@ def _takes_ids(case: Case) -> bool:
     if case.node.op == "bool" or case.finding.op == "format":
         return False
     return case.node.family not in _COMPUTE or any("int" in (operand.dtype or "") for operand in case.operands)
+
+
+def _meets_a_fraction(case: Case, node: Node) -> bool:
+    """Nobody asks whether a class is above 0.5."""
+    taker = case.graph.parent.get(node)
+    is_an_operator = taker is not None and isinstance(taker.site, ast.Compare | ast.BinOp)
+    return taker is not None and is_an_operator and any(isinstance(part.fact, float) for part in taker.operands)
 
 
 def _decisions(case: Case, node: Node, spelling: Spelling) -> Iterator[Option]:

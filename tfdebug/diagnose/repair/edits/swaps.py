@@ -11,6 +11,7 @@ from tfdebug.core.facts import Layer, Tensor
 from tfdebug.core.sources import start
 from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.parameters import parameters_by_argument
+from tfdebug.diagnose.repair.edits.wraps import can_wrap
 from tfdebug.diagnose.repair.scope import TARGETS, Names, words
 from tfdebug.diagnose.repair.text import Change, Edit, is_value, moved, statement_before, text_of, tight, with_operands
 from tfdebug.diagnose.walks import ancestors, assigned_name, taker_of, tensor_arguments
@@ -69,6 +70,20 @@ def swap_operands(case: Case, node: Node, names: Names) -> Iterator[Edit]:
         edit.traits["gives the usual order"] = _gives_the_usual_order(first, second) * _direction(case, node)
         edit.traits["of a layer"] = float(isinstance(node.fact, Layer) and is_size(first.fact))
         yield edit
+
+
+def transpose_the_other(case: Case, node: Node, names: Names) -> Iterator[Edit]:
+    """`a @ b.T` was written for `a.T @ b`, or the reverse."""
+    factors = tensor_arguments(node) if node.family is Family.PRODUCT else []
+    if [factor.fact.rank for factor in factors] != [2, 2]:
+        return
+    for turned, plain in (factors, factors[::-1]):
+        sources = tensor_arguments(turned) if turned.family is Family.REORDER else []
+        if not sources or plain.family is Family.REORDER or not can_wrap(case, plain):
+            continue
+        if code := names.spelling(plain).reordered((1, 0)):
+            changes = [Change(plain, code), Change(turned, moved(sources[0], turned))]
+            yield Edit("transpose the other", f"transpose `{plain.name}`, and not `{sources[0].name}`.", changes)
 
 
 def _are_data(first: Node, second: Node) -> bool:
@@ -217,4 +232,4 @@ def _earlier_step(node: Node, name: str) -> Node | None:
     return before if is_just_above and name in map(text_of, with_operands(before)) else None
 
 
-EDITS = (swap_operands, reverse_a_size, swap_targets, swap_steps)
+EDITS = (swap_operands, transpose_the_other, reverse_a_size, swap_targets, swap_steps)

@@ -1,0 +1,63 @@
+"""Replays a repair through the cells below the one that failed. Their author meant those to run too."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+from tfdebug.core.facts import UNSEEN, Tensor
+from tfdebug.diagnose.case import Case, Graph
+from tfdebug.diagnose.repair.features.terms import Features
+from tfdebug.diagnose.repair.replay import Replayer
+from tfdebug.diagnose.repair.scope import Names
+from tfdebug.diagnose.repair.text import Edit
+from tfdebug.infer.graph import Link, Node
+
+
+class CellsBelow:
+    def __init__(self, case: Case, names: Names, graph: Graph) -> None:
+        """The `graph` is the case's own, followed by those cells."""
+        self._graph, self._first = graph, len(case.trace.nodes)
+        self._replayer = Replayer(Case(graph, case.finding, case.node), names)
+        self._failing = {node for node in graph.trace.nodes[self._first :] if node.failed}
+
+    def replay(self, edits: Sequence[Edit]) -> tuple[Features, Node | None]:
+        """With the first step there that the edits would break."""
+        outcome = self._replayer.replay([self._carried_on(edit) for edit in edits])
+        if not outcome:
+            return {"is replayed below": 1.0, "fails below": 1.0}, None
+        faulty = [node for node, found in outcome.later if self._is_below(node) and found.severity == "error"]
+        broken = [node for node in faulty if node not in self._failing]
+        changed = {node: fact for node, fact in outcome.facts.items() if self._is_below(node)}
+        passed = [node for node, fact in changed.items() if node.link is Link.EXPRESSION and isinstance(fact, Tensor)]
+        passed += filter(self._is_below, outcome.accepted)
+        unmended = self._failing - {*changed, *outcome.accepted}
+        found = {
+            "is replayed below": True,
+            "fails below": bool(broken),
+            "leaves a failure below": bool(unmended),
+            "mends a failure below": unmended != self._failing,
+            "borne out below": math.log1p(len({node.site for node in passed})),
+            "reaches below": bool(changed),
+            "loses sight below": any(fact is UNSEEN for fact in changed.values()),
+        }
+        return {name: float(value) for name, value in found.items() if value}, next(iter(broken), None)
+
+    def _is_below(self, node: Node) -> bool:
+        return node.id >= self._first
+
+    def _carried_on(self, edit: Edit) -> Edit:
+        """The reads that it gives other values were found before those cells were followed."""
+        rebinds = dict(edit.rebinds)
+        for read, value in edit.rebinds.items():
+            for again in filter(self._is_below, self._graph.runs.get(read.site, ())):
+                rebinds[again] = self._in_the_same_call(again, value) if value.scope is read.scope else value
+            later = [other for other in self._graph.reads_like(read) if other.id > read.id]
+            if all(self._is_below(other) or other in edit.rebinds for other in later):
+                rebinds |= dict.fromkeys(filter(self._is_below, later), value)
+        return replace(edit, rebinds=rebinds)
+
+    def _in_the_same_call(self, read: Node, value: Node) -> Node:
+        runs = [run for run in self._graph.runs.get(value.site, ()) if run.scope is read.scope]
+        return min(runs, key=lambda run: abs(run.id - read.id), default=value)

@@ -1,0 +1,84 @@
+"""What Python itself asks of a value, by where it stands. No op's rule sees a float that is used as a position."""
+
+from __future__ import annotations
+
+import ast
+import math
+from collections.abc import Callable, Mapping
+
+from tfdebug.core.facts import Fact, Tensor
+from tfdebug.infer.graph import Node
+from tfdebug.infer.python_semantics import length
+from tfdebug.infer.symbols import Repeated
+from tfdebug.libraries import crossings
+from tfdebug.rules import dtypes
+
+_FORMATS_OF_NUMBERS = tuple("dfeg%")
+
+
+def is_misused(parents: Mapping[Node, Node], node: Node, fact: Fact, fact_of: Callable[[Node], Fact]) -> bool:
+    """Whether Python would raise if the node had this fact."""
+    site = node.site
+    match node.scope.source.parents.get(site):
+        case ast.Subscript(value, key) if value is site:
+            return _is_a_number(fact) and not _only_adds_axes(key)
+        case ast.Subscript() if node in parents:
+            return _is_no_position(fact, fact_of(parents[node].operands[0]))
+        case ast.FormattedValue(_, -1, ast.JoinedStr([*_, ast.Constant(str(spec))])):
+            return spec.endswith(_FORMATS_OF_NUMBERS) and _has_axes(fact)
+        case ast.For(iter=looped) | ast.comprehension(iter=looped) if looped is site:
+            return _is_a_number(fact)
+        case ast.Call(ast.Attribute(_, "extend"), [given]) if given is site:
+            return _is_a_number(fact)
+        case ast.Assign([ast.Tuple(targets)], value) if value is site:
+            return _does_not_unpack(fact, targets)
+        case ast.If(test) | ast.While(test) | ast.IfExp(test) | ast.Assert(test) if test is site:
+            return _holds_several(fact)
+        case ast.Attribute(_, name):
+            return _lacks(fact, name, node.fact)
+    return False
+
+
+def _is_a_number(fact: Fact) -> bool:
+    if isinstance(fact, Tensor):
+        return fact.rank == 0 and dtypes.category(fact.dtype) is not None
+    return isinstance(fact, int | float)
+
+
+def _has_axes(fact: Fact) -> bool:
+    return isinstance(fact, list | tuple | Repeated) or (isinstance(fact, Tensor) and fact.rank > 0)
+
+
+def _holds_several(fact: Fact) -> bool:
+    return isinstance(fact, Tensor) and math.prod(size or 1 for size in fact.shape) > 1
+
+
+def _only_adds_axes(key: ast.expr) -> bool:
+    items = key.elts if isinstance(key, ast.Tuple) else [key]
+    return all(isinstance(item, ast.Attribute) or getattr(item, "value", 0) in (None, ...) for item in items)
+
+
+def _is_no_position(key: Fact, container: Fact) -> bool:
+    is_a_fraction = isinstance(key, float) or (isinstance(key, Tensor) and key.is_float)
+    if isinstance(container, list | tuple | str | Repeated):
+        return is_a_fraction or _holds_several(key)
+    return is_a_fraction and isinstance(container, Tensor) and container.framework != "pandas"
+
+
+def _does_not_unpack(fact: Fact, targets: list[ast.expr]) -> bool:
+    if _is_a_number(fact):
+        return True
+    is_counted = isinstance(fact, tuple | list) or (isinstance(fact, Tensor) and fact.framework != "pandas")
+    if not is_counted or any(isinstance(target, ast.Starred) for target in targets):
+        return False
+    count = length(fact)
+    return isinstance(count, int) and count != len(targets)
+
+
+def _lacks(fact: Fact, attribute: str, was: Fact) -> bool:
+    """A list's method on what has become an array, or the reverse."""
+    if isinstance(fact, list | Repeated):
+        return not hasattr(list, attribute)
+    if isinstance(fact, Tensor) and isinstance(was, list | Repeated):
+        return hasattr(list, attribute) and not crossings.has_attribute(fact.framework, attribute)
+    return False
