@@ -248,7 +248,7 @@ class Case:
     def written_lists(self) -> list[Node]:
         """Those that led here, are written out item by item, and are as long as a size that does not fit."""
         sizes = {size for _, size, _ in self.misfits if size and size > 1}
-        lists = [node for node in self.distance if isinstance(node.site, ast.List) and len(node.operands) in sizes]
+        lists = [node for node in self.distance if _lists_values(node) and len(node.operands) in sizes]
         return [node for node in lists if not node.scope.library and is_known(node.fact)]
 
     @cached_property
@@ -298,6 +298,12 @@ class Case:
                     rivals = (other[position] for other in others if len(other) == len(sizes))
                     found.append((operand, size, next((rival for rival in rivals if rival != size), None)))
         return found
+
+
+def _lists_values(node: Node) -> bool:
+    """A tuple of whole numbers is as a rule a shape."""
+    is_a_tuple = isinstance(node.site, ast.Tuple) and any(isinstance(item.fact, str | float) for item in node.operands)
+    return is_a_tuple or isinstance(node.site, ast.List)
 
 
 def _offending(operand: Operand) -> list[int | None]:

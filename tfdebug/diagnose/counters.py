@@ -54,6 +54,11 @@ def range_of(runs: Runs, read: Node) -> Node | None:
     return earlier[-1] if earlier and isinstance(earlier[-1].fact, range) and earlier[-1].fact.step > 0 else None
 
 
+def stop_of(counted: Node) -> Node:
+    """The end that a call of `range` is given."""
+    return counted.operands[min(2, len(counted.operands) - 1)]
+
+
 def _loop_that_counts(read: Node) -> ast.For | ast.comprehension | None:
     """Unless a condition or a `break` may keep its last turn from getting there."""
     inner = read.site

@@ -58,8 +58,9 @@ def explain(case: Case, runs: Sequence[Run]) -> None:
     if case.changed_operand and not case.out_of_range:  # to change the op would break the run that worked
         finding.advice = [f"Find what made `{case.changed_operand[0].name}` differ this time.", *finding.advice]
     if guesses:
-        ways = " ".join(title_of(case, guess) for guess in guesses)
-        lead = "Each of these makes" if len(guesses) > 1 else "This makes"
+        titles = dict.fromkeys(title_of(case, guess) for guess in guesses)
+        ways = " ".join(titles)
+        lead = "Each of these makes" if len(titles) > 1 else "This makes"
         finding.advice = [*finding.advice, f"{lead} the shapes fit, but may not be what you meant. {ways}"]
     finding.story += [twice.sentence] if twice else []
     edited = [(repair.edits[0].node, "an edit here mends it") for repair in offered[:1] if not repair.outcome.later]

@@ -73,6 +73,9 @@ SYNONYMS = {"concatenate": "cat", "concat": "cat"}
 
 GROUPS_ROWS = "groupby"
 SUM_UP_A_GROUP = frozenset({"mean", "sum", "min", "max", "median", "std", "var", "count", "size", "nunique"})
+GIVES_WHAT_IT_CHANGES = {"shuffle": "permutation"}
+"""For a call that works in place: the one that leaves its array as it is, and gives the result."""
+SCORES_ITS_OWN_PREDICTIONS = "score"
 SUM_UP_BY_NAME = ("agg", "aggregate", "apply")
 
 _SIBLINGS = """
@@ -118,6 +121,7 @@ _SIBLINGS = """
     fft rfft
     fftfreq rfftfreq
     FloatTensor LongTensor Tensor tensor
+    FloatTensor BoolTensor
     float long
     CrossEntropyLoss NLLLoss BCELoss BCEWithLogitsLoss
     cross_entropy nll_loss binary_cross_entropy binary_cross_entropy_with_logits

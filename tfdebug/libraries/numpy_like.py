@@ -311,7 +311,7 @@ def _creation_rows(d: Dialect) -> Rows:
     def filled(name: str) -> Rule:
         return lambda shape, dtype=None, *_, **__: creation.filled(name, shape, dtype, d)
 
-    def array(object: Fact, dtype: Fact = None, *, ndmin: int = 0, **_: Fact) -> Tensor:
+    def array(object: Fact, dtype: Fact = None, *_rows: Fact, ndmin: int = 0, **_: Fact) -> Tensor:
         result = creation.array(object, dtype, d)
         return result.result((*[1] * (ndmin - result.rank), *result.shape)) if ndmin else result
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import itertools
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -39,7 +40,7 @@ def may_be_about_arrays(error: BaseException) -> bool:
 
 
 def failing_step(interpreter: Interpreter, error: BaseException, place: Place, scope: Scope) -> Node | None:
-    if not isinstance(place.site, ast.Attribute | ast.Subscript | ast.Call):
+    if not isinstance(place.site, ast.Attribute | ast.Subscript | ast.Call | ast.BinOp):
         return None
     for value, rule in _suspects(interpreter, error, interpreter.evaluate(scope, place.site)):
         step = interpreter.add(scope, scope.source.statement(place.site), Link.PART, [value], partial(_of_one, rule))
@@ -59,6 +60,10 @@ def _suspects(interpreter: Interpreter, error: BaseException, written: Node) -> 
         if isinstance(written.operands[-1].fact, tuple) and _holds_numbers(owner.fact):
             yield owner, partial(containers.require_an_array, name=owner.name, use="takes no index for each axis")
         return
+    if type(error) is TypeError and isinstance(written.site, ast.BinOp) and _uses_numpy(written.scope):
+        for listed, other in itertools.permutations(written.operands):
+            if (_holds_numbers(listed.fact) or isinstance(listed.fact, range)) and _is_a_number(other.fact):
+                yield listed, partial(containers.require_an_array, name=listed.name, use="takes no arithmetic")
     if owner and type(error) is TypeError and written.call and (array := _array_whose_size_is_called(owner)):
         yield array, partial(crossings.require_a_method, attribute=owner.site.attr, lacking=array.fact.framework)  # type: ignore[attr-defined]
     if not owner or type(error) is not AttributeError or not isinstance(error.name, str):
@@ -96,6 +101,15 @@ def _holds_numbers(fact: Fact) -> bool:
         return False
     first = fact.item if isinstance(fact, Repeated) else next(iter(fact), None)
     return isinstance(first, Tensor | int | float) or _holds_numbers(first)
+
+
+def _is_a_number(fact: Fact) -> bool:
+    return isinstance(fact, int | float) or (isinstance(fact, Tensor) and not fact.rank)
+
+
+def _uses_numpy(scope: Scope) -> bool:
+    """In other code, a list in a sum has nothing to do with arrays."""
+    return any(value is np for value in scope.globals.values())
 
 
 def _is_an_arrays(attribute: str, holder: Fact) -> bool:

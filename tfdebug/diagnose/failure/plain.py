@@ -65,7 +65,7 @@ def _arrays(written: Node) -> list[Tensor]:
     for node in visible_operands(written):
         for array in _held(named(node), node):
             if array.rank or array.framework != "python":
-                found.setdefault(array.name, array)
+                found.setdefault(array.name or node.name, array.called(node.name))
     for operand in written.operands:
         if isinstance(operand.site, ast.List) and (listed := _as_vector(operand.fact, operand)):
             found.setdefault(listed.name, listed)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import itertools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -33,8 +34,10 @@ def failing_step(interpreter: Interpreter, error: BaseException, place: Place, s
         tried = steps.setting(site)
     elif isinstance(site, ast.Subscript) and isinstance(error, IndexError):
         tried = steps.indexing(site)
-    elif isinstance(site, ast.Subscript) and isinstance(error, TypeError) and not use:
-        tried = steps.indexing_by_a_list(site)
+    elif isinstance(site, ast.Subscript) and isinstance(error, TypeError):
+        tried = itertools.chain(
+            steps.numbers(use) if use else steps.indexing_by_a_list(site), steps.by_a_fraction(site)
+        )
     elif use:
         tried = steps.conditions() if use == "bool" else steps.numbers(use)
     else:
@@ -106,6 +109,8 @@ class _Steps:
         container, index = self._value(site.value), self._value(site.slice)
         if _is_a_whole_shape(container) and (whole := _tensor_of_shape(container)):
             yield self._step("shape", [whole, index], sequences.size_of_axis)
+        elif isinstance(container.fact, int):  # Python's own would give a `TypeError`, so it is NumPy's
+            yield self._step("lookup", [container], partial(sequences.has_items, container.name))
         elif isinstance(container.fact, list | tuple) and (array := self._array_behind(index)):
             shown = Operand(array.name, getattr(array.fact, "shape", ()), role="indices", node=array.id)
             rule = partial(sequences.index_past_the_end, shown, container.name, len(container.fact))
@@ -115,6 +120,11 @@ class _Steps:
         array = self._array_looped_over(site.slice)
         if array and isinstance(self._value(site.value).fact, list | tuple | dict):
             yield self._step("lookup", [array], sequences.lists_numbers)
+
+    def by_a_fraction(self, site: ast.Subscript) -> Iterator[Node]:
+        index = self._value(site.slice)
+        if isinstance(self._value(site.value).fact, list | tuple | str):
+            yield self._step("lookup", [_array_turned_to_python(index) or index], sequences.position)
 
     def _array_behind(self, index: Node) -> Node | None:
         if isinstance(index.fact, Tensor) or isinstance(maker(index).predicted, Tensor):  # NumPy's is seen as an int

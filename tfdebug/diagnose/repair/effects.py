@@ -15,8 +15,8 @@ from tfdebug.infer.sizes import shapes_in, tensors_in
 from tfdebug.libraries.families import Family, draws_at_random
 
 _KINDS_BY_MEANS = {
-    "reshapes": "flatten, flatten samples, merge leading, unflatten, shape back, like another, remove reshape, "
-    "free size, add axis, drop axis, add axes, two more axes",
+    "reshapes": "flatten, flatten samples, merge leading, merge heads, unflatten, shape back, like another, "
+    "remove reshape, free size, add axis, drop axis, add axes, two more axes",
     "reorders": "transpose, reorder, other order, remove reorder",
     "indexes": "index on other axis, index on last axis, swap indices",
     "encodes": "class ids, one-hot, remove encoding",

@@ -28,11 +28,16 @@ TARGETS = {"y", "yb", "label", "labels", "target", "targets"}
 """The words in the names that people give to what a model is to predict."""
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+_LETTER_AND_SPLIT = re.compile(r"([xyn])(train|test|valid|val|tr|te)")
 
 
 def words(name: str) -> list[str]:
-    """The same for `y_train`, `yTrain` and `Y_TRAIN`."""
-    return [word.lower() for word in _WORD.findall(name)]
+    """The same for `y_train`, `yTrain`, `ytrain` and `Y_TRAIN`."""
+    found: list[str] = []
+    for word in map(str.lower, _WORD.findall(name)):
+        glued = _LETTER_AND_SPLIT.fullmatch(word)
+        found += glued.groups() if glued else [word]
+    return found
 
 
 def variable(node: Node, name: str) -> Node | None:
@@ -142,6 +147,8 @@ def spellings_of(case: Case, node: Node, wanted: int) -> Iterator[tuple[str, str
     for code, _ in equal if wanted > 1 and not isinstance(wanted, Size) else ():
         if ".shape[" in code and code.partition(".")[0] in beside:
             yield code, "related"
+    if text_of(node).startswith("len("):
+        yield from [(code, "equal") for code, _ in equal if code.startswith("len(")][:2]
     own = node.fact
     is_a_literal = isinstance(node.site, ast.Constant | ast.UnaryOp)
     can_scale = not is_a_literal and is_size(own) and 0 < own < wanted

@@ -13,9 +13,10 @@ from tfdebug.rules.arguments import operand
 from tfdebug.rules.arrays import creation, elementwise, gather, matmul, reduce, repeat, reshape, split, transpose
 from tfdebug.rules.arrays.concat import concat, lifted_concat, stack
 from tfdebug.rules.arrays.einsum import einsum
+from tfdebug.rules.arrays.linalg import wrong_rank
 from tfdebug.rules.dialects import Dialect
 from tfdebug.rules.dtypes import Returns, stored_dtype
-from tfdebug.rules.kinds import Count
+from tfdebug.rules.kinds import Count, expect
 from tfdebug.rules.layers import activations
 
 _UNARY: dict[Returns, str] = {
@@ -72,9 +73,11 @@ def _to_categorical(x: Fact, num_classes: Fact = None) -> Fact:
     return gather.one_hot(ids, num_classes or None, Dialect.NUMPY, dtype="float64")
 
 
-def _pad_sequences(
-    sequences: Sequence[Sequence[Fact]], maxlen: Count | None = None, dtype: Fact = "int32", **_: Fact
-) -> Fact:
+def _pad_sequences(sequences: Sequence[Fact], maxlen: Count | None = None, dtype: Fact = "int32", **_: Fact) -> Fact:
+    if sequences and all(isinstance(step, int | float) for step in sequences):
+        advice = "It takes a list of sequences. Put a single one in square brackets."
+        raise wrong_rank("pad_sequences", operand(sequences, "sequences"), "2", advice)
+    expect(sequences, Sequence[Sequence[Fact]])
     if not sequences or not all(isinstance(step, int | float) for steps in sequences for step in steps[:1]):
         return UNSEEN
     longest = max(map(len, sequences)) if maxlen is None else maxlen

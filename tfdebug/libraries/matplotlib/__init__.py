@@ -15,7 +15,11 @@ def _describe(obj: object, path: str, describe: Describe) -> Layer | None:
         return Layer(path, "matplotlib", {}) if module == "matplotlib.colors" else None
     if module.startswith("mpl_toolkits.mplot3d."):
         return Layer(plotting.AXES_IN_SPACE, "matplotlib", {})
-    return Layer(path, "matplotlib", {}) if module.startswith("matplotlib.axes.") else None
+    return (
+        Layer(path, "matplotlib", {})
+        if module.startswith(("matplotlib.axes.", "matplotlib.projections.polar"))
+        else None
+    )
 
 
 FRAMEWORK = Framework(

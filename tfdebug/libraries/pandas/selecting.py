@@ -63,7 +63,8 @@ def _getitem(table: Fact, key: Fact) -> Fact:
         return with_rows(table, _masked_rows(table, key))
     if isinstance(key, slice):
         return with_rows(table, slice_length(key, table.shape[0]))
-    if isinstance(key, tuple) and (None in key or (table.labels is not None and _ALL in key)):
+    picks_along_axes = isinstance(key, tuple) and any(part == _ALL or isinstance(part, Tensor) for part in key)
+    if (isinstance(key, tuple) and None in key) or (picks_along_axes and table.labels is not None):
         raise not_by_position(table)
     is_listed = isinstance(key, Tensor) and key.rank == 1 and key.is_integer
     if table.rank == 2:

@@ -6,18 +6,18 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 
-import numpy as np
-
 from tfdebug.core.facts import ACCEPTED, UNSEEN, Fact, Layer, Tensor
 from tfdebug.libraries.base import Op, Rule, Table
 from tfdebug.libraries.sklearn.catalog import PIPELINE
 from tfdebug.libraries.sklearn.estimators import PREDICTIONS, fit, unfitted
 from tfdebug.rules.arguments import array_like
+from tfdebug.rules.arrays import creation
 from tfdebug.rules.arrays.linalg import require_same_length
 from tfdebug.rules.axes import computed_from, known_size, same_size
 from tfdebug.rules.data import metrics
 from tfdebug.rules.data.estimators import require_flat, require_same_samples, require_table
 from tfdebug.rules.data.labelling import require_one_for_each
+from tfdebug.rules.dialects import Dialect
 from tfdebug.rules.kinds import expect
 
 _DEFAULT_TEST_SHARE = 0.25
@@ -26,7 +26,7 @@ _DEFAULT_FOLDS = 5
 
 def _of_labels(op: str, *, multilabel: bool) -> Op:
     def row(y_true: Fact, y_pred: Fact, *, labels: Fact = None, target_names: Fact = None, **_: Fact) -> Fact:
-        true, predicted = array_like(y_true, "y_true"), array_like(y_pred, "y_pred")
+        true, predicted = _labels(y_true, "y_true", op), _labels(y_pred, "y_pred", op)
         metrics.compare_labels(true, predicted, op, multilabel=multilabel)
         if target_names is not None and labels is None and {true.shape[1:], predicted.shape[1:]} <= {(), (1,)}:
             names = array_like(target_names, "target_names")
@@ -40,6 +40,12 @@ def _of_labels(op: str, *, multilabel: bool) -> Op:
     return Op(row, reads_values=True)
 
 
+def _labels(given: Fact, name: str, op: str) -> Tensor:
+    if isinstance(given, list) and all(isinstance(batch, Tensor) and batch.rank for batch in given):
+        creation.array(given, None, Dialect.NUMPY, op=op)  # it rejects batches of unlike lengths
+    return array_like(given, name)
+
+
 def _count_of(labels: Fact) -> int | None:
     if isinstance(labels, Tensor):
         return labels.shape[0] if labels.rank == 1 else None
@@ -47,14 +53,18 @@ def _count_of(labels: Fact) -> int | None:
 
 
 def _classes_in(true: Tensor, predicted: Tensor) -> int | None:
-    return None if true.values is None or predicted.values is None else len(np.union1d(true.values, predicted.values))
+    if true.values is None or predicted.values is None:
+        return None
+    labels = [*true.values.ravel().tolist(), *predicted.values.ravel().tolist()]
+    kinds = set(map(type, labels))  # an object of the user's would be asked for its hash
+    return len(set(labels)) if kinds == {str} or kinds <= {bool, int, float} else None
 
 
 def _classes_to_name(true: Tensor, predicted: Tensor, names: Tensor) -> int | None:
     """The true labels by themselves can show that the names are too few."""
     if predicted.values is not None or true.values is None:
         return _classes_in(true, predicted)
-    classes = len(np.unique(true.values))
+    classes = _classes_in(true, true) or 0
     return classes if classes > (names.shape[0] or classes) else None
 
 

@@ -12,6 +12,7 @@ from tfdebug.rules.arguments import operand, packed, spread
 from tfdebug.rules.arrays import creation, exports
 from tfdebug.rules.arrays.containers import not_an_array
 from tfdebug.rules.arrays.elementwise import cast, same_values
+from tfdebug.rules.arrays.linalg import wrong_rank
 from tfdebug.rules.data.contents import require_no_text
 from tfdebug.rules.data.model_data import check_numbers
 from tfdebug.rules.dialects import Dialect
@@ -135,7 +136,10 @@ def _normal(mean: Fact = 0.0, std: Fact = 1.0, size: Fact = None, *, dtype: Fact
 
 
 def _multinomial(input: Tensor, num_samples: int, replacement: bool = False, generator: Fact = None) -> Fact:
-    return input.result((*input.shape[:-1], num_samples), "int64") if input.rank in (1, 2) else UNSEEN
+    if input.rank not in (1, 2):
+        advice = "Give it one row of chances for each draw, such as those of a sequence's last step."
+        raise wrong_rank("multinomial", input.called("input"), "1 or 2", advice)
+    return input.result((*input.shape[:-1], num_samples), "int64")
 
 
 def _type(input: Tensor, dtype: Fact = None, **_: Fact) -> Fact:

@@ -43,7 +43,7 @@ def require_an_array(value: Fact, name: str, use: str) -> Fact:
         return UNSEEN
     items = value if isinstance(value, tuple | list) else []
     tensors = [item.called(f"{name}[{n}]") for n, item in enumerate(items) if isinstance(item, Tensor) and item.rank]
-    what = "tuple" if isinstance(value, tuple) else "list"
+    what = type(value).__name__ if isinstance(value, tuple | range) else "list"
     length = f" of {counted(len(items), 'item')}" if items else ""
     finding = Finding(
         Kind.BAD_ARGUMENT,

@@ -19,6 +19,8 @@ from tfdebug.rules.dtypes import BOOL, NUMPY_LIKE, Returns, category
 from tfdebug.rules.kinds import checked
 
 _ORDINALS = ("first", "second", "third")
+_BRACKETS = "To combine comparisons, put each in brackets of its own."
+_ON_BITS = {"and": ("&", _BRACKETS), "or": ("|", _BRACKETS), "xor": ("^", "For a power, write `**`.")}
 _NONZERO_NEEDS_AN_AXIS = np.lib.NumpyVersion(np.__version__) >= "2.1.0"
 _HANDS_OVER_TO = {Dialect.NUMPY: {"torch", "tensorflow", "keras", "jax"}, Dialect.TORCH: {"numpy"}}
 """With an operand of one of these frameworks, that framework may be the one that promotes."""
@@ -80,12 +82,22 @@ def elementwise(
     check_same_device(tensors, op, dialect, host_scalars=True)
     dtype = dtypes.result_dtype(returns, common_dtype(op, tensors, dialect, first_leads=first_leads), dialect)
     shape = broadcast_shape(op, tensors)
+    if op in _ON_BITS and dialect in (Dialect.NUMPY, Dialect.TORCH):
+        _require_no_fractions(op, tensors)
     if op == "subtract":
         _require_no_bool_subtraction(tensors, dialect)
     # A NumPy scalar is immutable, and another framework's tensor on the right takes the op over.
     if in_place and home.framework == tensors[0].framework and (tensors[0].rank or dialect is not Dialect.NUMPY):
         home, shape, dtype = tensors[0], tensors[0].shape, _written_dtype(op, tensors, dtype, dialect)
     return Tensor(shape, dtype, home.framework, home.device, _biased(tensors) if op == "add" else None)
+
+
+def _require_no_fractions(op: str, tensors: Sequence[Tensor]) -> None:
+    sign, advice = _ON_BITS[op]
+    for tensor in tensors:
+        if tensor.is_float:
+            summary = f"`{sign}` takes masks or whole numbers, but `{tensor.name}` is {tensor.dtype}"
+            raise ShapeError(Finding(Kind.BAD_ARGUMENT, op, summary, [tensor.operand()], advice=[advice]))
 
 
 def _require_no_bool_subtraction(tensors: Sequence[Tensor], dialect: Dialect) -> None:

@@ -149,6 +149,10 @@ def _items(op: str, source: Tensor, key: Fact, dialect: Dialect) -> list[Fact]:
     if isinstance(key, list) and dialect not in dtypes.NUMPY_LIKE and not flat:
         raise NoVerdict("a list may stand for a tuple here")
     written = list(key) if isinstance(key, tuple) else [key]
+    if any(isinstance(item, dict) for item in written):
+        summary = f"the index into `{source.name}` holds a dict"
+        advice = "If it holds all the results of a call, take out the one that has the positions."
+        raise ShapeError(Finding(Kind.BAD_ARGUMENT, op, summary, [source.operand(role="source")], advice=[advice]))
     items = [item if item is None or item is ... or isinstance(item, slice) else _index(item) for item in written]
     ellipses = sum(item is ... for item in items)
     if ellipses > 1:
@@ -162,6 +166,9 @@ def _items(op: str, source: Tensor, key: Fact, dialect: Dialect) -> list[Fact]:
             continue
         if dialect is Dialect.TORCH and item.dtype == "uint8" and item.rank:
             items[position] = item = replace(item, dtype="bool")
+        if len(items) == 1 and _is_meant_as_a_mask(item, source):
+            why = f"It has a 0 or a 1 for each entry of `{source.name}`, as a mask does."
+            dtypes.reject_dtype(op, [source, item], 1, "bool", why)
         if item.dtype != "bool" and not (item.is_integer and (item.framework != "torch" or not item.rank)):
             check_index_dtype(source, item, op, _INDEX_DTYPES.get(dialect))
         if dialect in _NO_INDEX_ARRAYS and item.rank and (item.dtype != "bool" or isinstance(key, tuple)):
@@ -171,6 +178,13 @@ def _items(op: str, source: Tensor, key: Fact, dialect: Dialect) -> list[Fact]:
             summary = f"TensorFlow does not take an array such as `{item.name}` in this index"
             raise ShapeError(_unsupported(op, [source, item], summary, instead))
     return items if ellipses else [*items, ...]
+
+
+def _is_meant_as_a_mask(index: Tensor, source: Tensor) -> bool:
+    """As integers, such values would pick the first two rows again and again."""
+    if not index.is_float or index.values is None or not index.rank or index.shape != source.shape[: index.rank]:
+        return False
+    return len(index.values) > 2 and bool(((index.values == 0) | (index.values == 1)).all())
 
 
 def _index(item: Fact) -> Tensor:

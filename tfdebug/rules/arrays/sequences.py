@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from tfdebug.core.errors import NoVerdict, ShapeError
-from tfdebug.core.facts import ACCEPTED, Fact, Tensor
+from tfdebug.core.facts import ACCEPTED, Fact, Tensor, as_tensor
 from tfdebug.core.report import Finding, Kind, Operand
 from tfdebug.core.violations import WrongAxis
 from tfdebug.rules.axes import count_axes
+from tfdebug.rules.dtypes import reject_dtype
 from tfdebug.rules.kinds import checked
 from tfdebug.rules.layers.weights import counted
 
@@ -131,6 +133,26 @@ def one_value(x: Tensor, op: str) -> Fact:
             ],
         )
     )
+
+
+def has_items(name: str, value: Fact) -> Fact:
+    """For a value that is indexed. A whole number from NumPy is seen as Python's."""
+    x = as_tensor(value).called(name)
+    if x.rank:
+        return ACCEPTED
+    summary = f"`{name}` is a single number, so it takes no index"
+    advice = f"Find the step that took the axes from `{name}`, such as an `argmax` with no axis."
+    raise ShapeError(Finding(Kind.RANK_MISMATCH, "index", summary, [replace(x, name=name).operand()], advice=[advice]))
+
+
+@checked
+def position(x: Tensor) -> Fact:
+    """As an index into a list."""
+    if x.is_float:
+        why = "Only a whole number picks an item of a list."
+        advice = f"Check that `{x.name}` is a class or a position, and not a score. If it is, convert it to integers."
+        reject_dtype("index", [x], 0, "int64", why, advice)
+    return ACCEPTED
 
 
 @checked

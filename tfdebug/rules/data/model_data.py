@@ -15,6 +15,8 @@ from tfdebug.rules.data.collation import check_sample_counts
 from tfdebug.rules.kinds import expect
 from tfdebug.rules.layers.weights import counted
 
+MOST_ITEMS_READ = 1_000
+
 MOST_LISTED = 6
 
 
@@ -170,6 +172,7 @@ def check_samples(arrays: Sequence[Tensor], op: str, *, cuts_longer: bool = Fals
 def check_numbers(arrays: Sequence[Tensor], op: str) -> None:
     for array in arrays:
         if array.dtype == "object":
+            holds_words = array.values is not None and any(map(_is_a_word, array.values.flat[:MOST_ITEMS_READ]))
             raise ShapeError(
                 Finding(
                     Kind.DTYPE_MISMATCH,
@@ -178,6 +181,11 @@ def check_numbers(arrays: Sequence[Tensor], op: str) -> None:
                     [array.operand()],
                     notes=["NumPy makes such an array from text, from mixed columns or from rows of unequal length."],
                     advice=["Number any text, pad any short rows, and then convert it to float32."],
-                    violation=WrongDtype(0, "float32"),
+                    violation=WrongDtype(0, None if holds_words else "float32"),
                 )
             )
+
+
+def _is_a_word(item: object) -> bool:
+    """No cast makes a number of it."""
+    return type(item) is str and not any(character.isdigit() for character in item)

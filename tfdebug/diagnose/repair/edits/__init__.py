@@ -19,11 +19,13 @@ from tfdebug.diagnose.repair.edits import (
     loops,
     measures,
     numbers,
+    operators,
     patterns,
     reductions,
     regroupings,
     removals,
     renaming,
+    results,
     steps,
     swaps,
     tables,
@@ -31,6 +33,7 @@ from tfdebug.diagnose.repair.edits import (
     unused,
     variables,
     ways_out,
+    windows,
     wraps,
 )
 from tfdebug.diagnose.repair.edits.twins import EditsAt, Twins
@@ -42,6 +45,8 @@ Kinds = tuple[EditsAt, ...]
 
 _CHANGES: Kinds = (
     *idioms.EDITS,
+    *operators.EDITS,
+    *results.EDITS,
     *ways_out.EDITS,
     *conversions.EDITS,
     *arguments.EDITS,
@@ -49,6 +54,7 @@ _CHANGES: Kinds = (
     *unkept.EDITS,
     *numbers.EDITS,
     *loops.EDITS,
+    *windows.EDITS,
     *renaming.EDITS,
     *collecting.EDITS,
     *measures.EDITS,

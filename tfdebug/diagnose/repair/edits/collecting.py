@@ -15,6 +15,7 @@ from tfdebug.diagnose.repair.text import (
     Change,
     Edit,
     is_value,
+    past_the_failure,
     statement_before,
     text_of,
     tight,
@@ -33,7 +34,20 @@ def other_method(case: Case, node: Node, names: Names) -> Iterator[Edit]:
         case Method(receiver=list() | Repeated(), name="append" | "extend" as name):
             method, other = node.operands[0], _OTHER_METHOD[name]
             change = Change(method, text_of(method).removesuffix(name) + other)
-            yield Edit(f"use {other}", f"use `{other}`, not `{name}`.", [change])
+            kind, title = f"use {other}", f"use `{other}`, not `{name}`."
+            if name == "append" and _holds_all_samples_in_batches(case, _collection(node)):
+                yield past_the_failure(case.node, kind, title, change._replace(meaning=""))
+            else:
+                yield Edit(kind, title, [change])
+
+
+def _holds_all_samples_in_batches(case: Case, name: str) -> bool:
+    """The failing op is given that list, and beside it as many samples as its batches have together."""
+    given = {operand.name: operand.fact for operand in case.node.operands[1:]}
+    batches = given.pop(name, None)
+    if not isinstance(batches, list) or not all(isinstance(batch, Tensor) and batch.rank for batch in batches):
+        return False
+    return sum(batch.shape[0] or 0 for batch in batches) in map(python.length, given.values())
 
 
 def into_the_loop(case: Case, node: Node, names: Names) -> Iterator[Edit]:

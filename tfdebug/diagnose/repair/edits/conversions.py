@@ -11,8 +11,8 @@ from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.repair.edits.ways_out import KIND
 from tfdebug.diagnose.repair.scope import Names
 from tfdebug.diagnose.repair.text import THE_KNOWN_WAY, Change, Edit, is_value, separator_before, text_of, tight
-from tfdebug.diagnose.walks import arguments, is_in_a_loop
-from tfdebug.infer.graph import Link, Node
+from tfdebug.diagnose.walks import arguments, is_in_a_loop, is_seen
+from tfdebug.infer.graph import Link, Node, maker
 from tfdebug.infer.symbols import Repeated
 
 
@@ -34,7 +34,17 @@ def convert(case: Case, node: Node, names: Names) -> Iterator[Edit]:
             ]
             listed = " and ".join(f"`{part.name}`" for part in parts)
             edit = Edit(KIND, f"convert {listed} with `{function or way.by}`.", changes, dict(THE_KNOWN_WAY))
+            edit.means = "converts"
             yield _for_all_its_uses(case, edit) or edit
+            if function and len(parts) == 1 and _is_written_out(made := maker(parts[0])) and made is not parts[0]:
+                change = Change(made, f"{function}({text_of(made)})")
+                yield replace(edit, title=f"convert `{made.name}` with `{function}`.", changes=[change])
+
+
+def _is_written_out(made: Node) -> bool:
+    """And so whole from the start, unlike a list that is filled later."""
+    is_listed = isinstance(made.site, ast.List | ast.ListComp) and made.fact != []
+    return (is_listed or isinstance(made.fact, range)) and is_seen(made)
 
 
 def _for_all_its_uses(case: Case, edit: Edit) -> Edit | None:

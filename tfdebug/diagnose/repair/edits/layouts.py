@@ -12,7 +12,7 @@ from tfdebug.core.report import Shape, format_shape
 from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.repair.edits.wraps import FARTHEST_WRAP, NOT_OF_SHAPE, Option, can_wrap, edits_of
 from tfdebug.diagnose.repair.scope import Names, spelling_of
-from tfdebug.diagnose.repair.text import Change, Edit, tight
+from tfdebug.diagnose.repair.text import THE_KNOWN_WAY, Change, Edit, text_of, tight
 from tfdebug.diagnose.walks import ancestors, arguments, tensor_arguments
 from tfdebug.infer.graph import Node
 from tfdebug.infer.merging import is_size
@@ -36,6 +36,15 @@ def one_row_for_each_sample(case: Case, node: Node, names: Names) -> Iterator[Ed
     if sources and sources[0].fact.rank > 2 and len(sizes) == 2 and sizes[0].fact == -1 and not sources[0].op:
         changes = [Change(sizes[0], f"{tight(sources[0])}.shape[0]"), Change(sizes[1], "-1")]
         yield Edit("keep the samples", "keep one row for each sample.", changes, means="reshapes", at=node)
+
+
+def pad_only_the_sides(case: Case, node: Node, names: Names) -> Iterator[Edit]:
+    """One number as the width pads every axis, the colours too."""
+    images = tensor_arguments(node) if node.op == "pad" and len(node.operands) > 2 else []
+    if images and images[0].fact.rank == 3 and images[0].fact.shape[2] in (1, 3, 4) and is_size(node.operands[2].fact):
+        side = f"({text_of(node.operands[2])}, {text_of(node.operands[2])})"
+        change = Change(node.operands[2], f"({side}, {side}, (0, 0))")
+        yield Edit("pad the sides", "pad only the height and the width.", [change], dict(THE_KNOWN_WAY))
 
 
 def _layouts(case: Case, shape: Shape, spelling: Spelling) -> Iterator[Option]:
@@ -95,6 +104,8 @@ def _reshapes(case: Case, node: Node, spelling: Spelling) -> Iterator[Option]:
     if len(shape) > 2:
         code = spelling.flat_samples() or reshaped(-1, math.prod(shape[1:]))
         yield "flatten samples", "flatten each sample of {x} into one row.", code
+        if len(shape) == 4 and _ends_in_heads(case, node):
+            yield "merge heads", "merge the last two axes of {x}.", reshaped(*shape[:2], -1)
         yield "merge leading", "merge all axes of {x} but the last.", reshaped(-1, shape[-1])
     if case.distance[node] > FARTHEST_WRAP // 2:
         return
@@ -120,6 +131,11 @@ def _reshapes(case: Case, node: Node, spelling: Spelling) -> Iterator[Option]:
                 yield "unflatten", f"cut {{x}} into {size} rows.", reshaped(size, -1)
 
 
+def _ends_in_heads(case: Case, node: Node) -> bool:
+    """A layer wants as many features as those axes hold together."""
+    return any(wanted == math.prod(_known(node.fact.shape[2:])) for _, _, wanted in case.misfits)
+
+
 def _earlier_shape(node: Node, total: int) -> list[int] | None:
     """One with more axes that its numbers had before, as a whole tensor or as one sample."""
     for source in ancestors(node)[1:MOST_EARLIER_SHAPES]:
@@ -134,4 +150,4 @@ def _known(sizes: Sequence[int | None]) -> list[int]:
     return [size for size in sizes if size is not None]
 
 
-EDITS = (insert_layout, one_row_for_each_sample)
+EDITS = (insert_layout, pad_only_the_sides, one_row_for_each_sample)

@@ -6,6 +6,7 @@ import ast
 from collections.abc import Iterator
 
 from tfdebug.core.facts import Layer
+from tfdebug.core.report import Kind
 from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.repair.scope import Names, variables
 from tfdebug.diagnose.repair.text import (
@@ -50,13 +51,27 @@ def remove_op(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     sources = tensor_arguments(node) if node.op and is_value(node) else []
     adds_axes = node.family is Family.INDEX and _only_adds_axes(node)
     kind = "remove layout" if adds_axes else _REMOVABLE.get(node.family)
-    if kind == "remove index" and node.operands[0] not in sources:
+    if (kind == "remove index" and node.operands[0] not in sources) or (adds_axes and _is_computed(node.operands[-1])):
         return
     hides_a_bad_index = case.out_of_range and (kind in ("remove reshape", "remove index") or node is case.node)
     only_silences = hides_a_bad_index or (kind == "remove activation" and node is case.node)
     if kind and sources and not only_silences:
         what = "the new axis" if adds_axes else "the index" if kind == "remove index" else f"`{callee_name(node)}`"
-        yield Edit(kind, f"leave out {what}.", [Change(node, moved(sources[0], node))])
+        traits = dict(THE_KNOWN_WAY) if _picks_from_class_ids(case, node) else {}
+        yield Edit(kind, f"leave out {what}.", [Change(node, moved(sources[0], node))], traits)
+
+
+def _is_computed(key: Node) -> bool:
+    """A `None` that a call gave was not meant as a new axis."""
+    return maker(key).call is not None
+
+
+def _picks_from_class_ids(case: Case, pick: Node) -> bool:
+    """`labels.argmax(axis=1)` was written for one-hot rows."""
+    is_of_ids = any(given.fact.rank == 1 and given.fact.is_integer for given in tensor_arguments(pick))
+    return (
+        pick is case.node and pick.family is Family.PICK and case.finding.kind is Kind.AXIS_OUT_OF_RANGE and is_of_ids
+    )
 
 
 def scores_for_a_loss(case: Case, node: Node, names: Names) -> Iterator[Edit]:

@@ -19,7 +19,7 @@ from tfdebug.infer.graph import Node, maker
 from tfdebug.infer.merging import is_size
 from tfdebug.infer.sizes import tensors_in
 from tfdebug.infer.symbols import Repeated
-from tfdebug.libraries.alternatives import takes_the_width_first
+from tfdebug.libraries.alternatives import SYMBOLIC, takes_the_width_first
 from tfdebug.libraries.families import Family
 
 MOST_ITEMS_SWAPPED = 6
@@ -55,7 +55,7 @@ def swap_operands(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     for first, second in itertools.combinations(items[:MOST_ITEMS_SWAPPED], 2):
         if is_size(first.fact) and is_size(second.fact) and _holds_sizes(node) and _may_be_mixed_up(first, second):
             edit = swap("swap sizes", first, second)
-        elif _are_data(first, second) and not is_named_at_once:
+        elif _are_data(first, second) and not is_named_at_once and not _wires_a_model(node):
             edit = swap("swap operands", first, second)
         else:
             continue
@@ -93,6 +93,11 @@ def _are_data(first: Node, second: Node) -> bool:
     return len(plain) < 2 and are_lists
 
 
+def _wires_a_model(call: Node) -> bool:
+    """Its inputs and its outputs cannot change places, whatever their shapes."""
+    return isinstance(call.fact, Layer) and any(given.fact.framework == SYMBOLIC for given in tensor_arguments(call))
+
+
 def _call_given(case: Case, sizes: Node) -> Node | None:
     """Sizes are written as a call's own arguments, or in a shape that it is given."""
     return sizes if sizes.call else taker_of(case.graph.parent, sizes)
@@ -111,10 +116,14 @@ def _suits_the_parameters(call: Node, first: Node, second: Node) -> float:
         return 0.0
 
     def suits(argument: Node, place: Node) -> int:
-        own, asked = set(words(text_of(argument))), set(words(parameters[place]))
+        own, asked = (_singular(words(code)) for code in (text_of(argument), parameters[place]))
         return bool(own & asked) + (bool(own & TARGETS) == bool(asked & TARGETS))
 
     return _gain_from_swapping(suits, first, second)
+
+
+def _singular(plural: list[str]) -> set[str]:
+    return {word.removesuffix("s") or word for word in plural}
 
 
 def _gain_from_swapping(suits: Callable[[Node, Node], int], first: Node, second: Node) -> float:

@@ -12,13 +12,15 @@ from tfdebug.core.facts import Fact, Layer, Tensor
 from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.repair.edits.steps import MEANS_OF_A_STEP
 from tfdebug.diagnose.repair.scope import Names, lookups_at, variables, words
-from tfdebug.diagnose.repair.text import Change, Edit, is_value, text_of
+from tfdebug.diagnose.repair.text import Change, Edit, is_value, rewritten, text_of
 from tfdebug.diagnose.walks import (
     ancestors,
     arguments,
     assigned_name,
     callee_name,
     is_made_just_before,
+    measure_of,
+    outermost,
     taker_of,
     tensor_arguments,
 )
@@ -139,6 +141,7 @@ def _replacements(case: Case, node: Node, kind: str, others: list[tuple[str, Nod
     own = text_of(node)
     there = {own, *map(text_of, _neighbours(case, node))}
     others = [(name, value) for name, value in others if name not in there and _could_help(case, node.fact, value.fact)]
+    others = [(name, value) for name, value in others if not _assigns_to_itself(case, node, name)]
     is_an_owner = isinstance(node.scope.source.parents.get(node.site), ast.Attribute)
     # No rule says that a loss has no items, or a scaler no coefficients.
     if isinstance(node.fact, Layer) and (is_an_owner or _is_looped_over(case, node)):
@@ -149,6 +152,11 @@ def _replacements(case: Case, node: Node, kind: str, others: list[tuple[str, Nod
         traits = partial(_traits, case, node, name, value)
         title, means = f"use `{name}`, not `{own}`.", _as_a_step(node, value)
         yield Edit(kind, title, [Change(node, name)], means=means, slip=(own, name), costly_traits=traits)
+
+
+def _assigns_to_itself(case: Case, node: Node, name: str) -> bool:
+    whole = outermost(case.graph.parent, node)
+    return assigned_name(whole) == rewritten(whole, {node.site: name})
 
 
 def _as_a_step(node: Node, value: Node) -> str | None:
@@ -163,6 +171,8 @@ def _neighbours(case: Case, node: Node) -> list[Node]:
     taker = taker_of(case.graph.parent, node)
     if not taker or taker.family is Family.PRODUCT or (taker.op == "fit" and getattr(node.fact, "rank", 0) > 1):
         return []
+    if measure_of(case.graph.parent, node) or isinstance(node.scope.source.parents.get(node.site), ast.keyword):
+        return []  # as in `x.reshape(len(x), -1)` and `split(x, y, stratify=y)`
     return list(arguments(taker))
 
 
@@ -205,6 +215,7 @@ def _traits(case: Case, node: Node, name: str, value: Node) -> dict[str, float]:
         "goes with its result": float(bool(new_words & result_words)) - float(bool(old_words & result_words)),
         "suits the step": _suits_the_step(case, node, new_words) - _suits_the_step(case, node, old_words),
         "is its partner": float(name in partners),
+        "is what it describes": float(name in _described_by(case, node)),
         "is the other operand": float(any(maker(other) is maker(value) for other in _other_operands(case, node))),
         "never used": float(not _is_read(case, value)),
         "never used in its function": float(node.scope.caller is not None and not _is_mentioned(node.scope, name)),
@@ -226,6 +237,14 @@ def _traits(case: Case, node: Node, name: str, value: Node) -> dict[str, float]:
         "same kind": float(_same_kind(node.fact, value.fact)),
         "another type of number": float(_dtype(value) != _dtype(node) and None not in (_dtype(value), _dtype(node))),
     }
+
+
+def _described_by(case: Case, node: Node) -> list[str]:
+    """The data of the op to which it gives only a size or an option."""
+    measure = measure_of(case.graph.parent, node)
+    taker = taker_of(case.graph.parent, measure or node)
+    is_an_option = isinstance(node.scope.source.parents.get(node.site), ast.keyword)
+    return [text_of(given) for given in tensor_arguments(taker)] if taker and (measure or is_an_option) else []
 
 
 def _is_left_over(read: Node, value: Node) -> bool:

@@ -23,7 +23,6 @@ from tfdebug.diagnose.repair.text import (
 from tfdebug.diagnose.walks import (
     arguments,
     assigned_name,
-    callee_name,
     is_in_a_loop,
     measure_of,
     taker_of,
@@ -150,23 +149,15 @@ def start_without_rows(case: Case, node: Node, names: Names) -> Iterator[Edit]:
                 yield Edit("no rows", title, [Change(node, code)], dict(THE_KNOWN_WAY))
 
 
-def take_the_tensor(case: Case, node: Node, names: Names) -> Iterator[Edit]:
-    """A recurrent or attention layer returns its output in a tuple."""
-    if not node.op or not node.call or (assigned_name(node) or "").count(","):
-        return
-    if isinstance(node.fact, tuple) and node.fact and isinstance(node.fact[0], Tensor):
-        title = f"take the first of the things that `{callee_name(node)}` returns."
-        yield Edit("first item", title, [Change(node, f"{text_of(node)}[0]")])
-
-
 def nest_a_list(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     """One sample was given as `[6.5]`, where a table of samples belongs."""
     taker = taker_of(case.graph.parent, node)
-    if not isinstance(node.site, ast.List) or not is_value(node):
+    if not isinstance(node.fact, list) or not is_value(node):
         return
-    holds_numbers = bool(node.operands) and all(isinstance(item.fact, int | float) for item in node.operands)
+    holds_numbers = bool(node.fact) and all(isinstance(item, int | float) for item in node.fact)
     is_data = taker is not None and node in taker.operands and taker.family in (Family.FROM_DATA, Family.SAMPLES)
-    if holds_numbers and (is_data or assigned_name(node)):
+    is_written = isinstance(node.site, ast.List) and (is_data or assigned_name(node))
+    if holds_numbers and (is_written or node in case.node.operands):
         yield Edit("nest a list", f"make `{node.name}` a table of one row.", [Change(node, f"[{text_of(node)}]")])
 
 
@@ -194,6 +185,5 @@ EDITS = (
     renumber,
     encode,
     start_without_rows,
-    take_the_tensor,
     nest_a_list,
 )

@@ -32,6 +32,7 @@ _UNDONE_BY = {
     "flatten": (Family.ADD_AXIS, Family.RESHAPE, Family.STACK),
     "flatten samples": (Family.STACK, Family.RESHAPE),
     "merge leading": (Family.STACK, Family.RESHAPE),
+    "merge heads": (Family.STACK, Family.RESHAPE),
     "unflatten": (Family.FLATTEN, Family.RESHAPE, Family.JOIN),
     "shape back": (),
     "like another": (),
