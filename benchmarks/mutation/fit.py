@@ -43,6 +43,8 @@ PRIORS = {
     "counts more classes than there are": -2.5,
     "gives a layer all samples as one": -2.5,
     "is a summary of it": -2.0,
+    "is what it describes": 2.5,
+    "size starts a count": -1.0,
     "is reordered later": -1.5,
     "is the known way out": 4.0,
     "leaves a sequence one step": -1.0,

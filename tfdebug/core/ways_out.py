@@ -61,6 +61,13 @@ class Converted:
 
 
 @dataclass(frozen=True)
+class Instead:
+    """Another function takes the operands of the failing call or index as they are."""
+
+    path: str
+
+
+@dataclass(frozen=True)
 class OneRow:
     """A grid of objects is gone through with one index."""
 
@@ -75,4 +82,6 @@ class WholeBatches:
     """Training must do without a last batch that is short."""
 
 
-WayOut = OtherOptions | MissingCall | FirstOfEach | NamedItems | Converted | OneRow | OtherWayRound | WholeBatches
+WayOut = (
+    OtherOptions | MissingCall | FirstOfEach | NamedItems | Converted | Instead | OneRow | OtherWayRound | WholeBatches
+)

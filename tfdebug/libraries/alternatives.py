@@ -76,6 +76,7 @@ SUM_UP_A_GROUP = frozenset({"mean", "sum", "min", "max", "median", "std", "var",
 GIVES_WHAT_IT_CHANGES = {"shuffle": "permutation"}
 """For a call that works in place: the one that leaves its array as it is, and gives the result."""
 SCORES_ITS_OWN_PREDICTIONS = "score"
+MAKES_A_TABLE = "pandas.DataFrame"
 SUM_UP_BY_NAME = ("agg", "aggregate", "apply")
 
 _SIBLINGS = """

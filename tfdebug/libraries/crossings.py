@@ -36,6 +36,8 @@ def require_attribute(x: Fact, attribute: str, lacking: str) -> Fact:
         return ACCEPTED if has_attribute(x.framework, attribute) else UNSEEN
     x = x.called("input")
     if lacking in _WRAP_AN_ARRAY and has_attribute("numpy", attribute):
+        if attribute == "__getitem__":
+            raise not_an_array(x, "index", "and so takes no index")
         raise not_an_array(x, attribute, f"and so has no `{attribute}`")
     if lacking == "numpy" and "torch" in sys.modules and has_attribute("torch", attribute):
         advice = f"If `{x.name}` is meant to be a tensor by now, convert it with `torch.as_tensor`."

@@ -30,6 +30,7 @@ def operand(fact: Fact, fallback: str = "input") -> Tensor:
 
 def array_like(fact: Fact, fallback: str) -> Tensor:
     """Anything that a library makes an array of, by its name: also a table, a range, or lists that hold text."""
+    require_no_results(fact, fallback)
     if isinstance(fact, list | tuple) and any(isinstance(item, str | list | tuple) for item in fact):
         items = [Tensor((), "str") if isinstance(item, str) else array_like(item, fallback) for item in fact]
         if any(item.shape != items[0].shape for item in items):
@@ -37,6 +38,18 @@ def array_like(fact: Fact, fallback: str) -> Tensor:
         return Tensor((len(items), *items[0].shape), None, "python", name=fallback)
     tensor = as_tensor(fact)
     return tensor.called(literal(tensor) or fallback)
+
+
+def require_no_results(fact: Fact, fallback: str) -> None:
+    """A tuple of unlike things, as a call gives that has several results."""
+    if not isinstance(fact, tuple) or not fact or not isinstance(first := fact[0], Tensor) or not first.rank:
+        return
+    if any(isinstance(item, dict) or (isinstance(item, Tensor) and 0 < item.rank != first.rank) for item in fact):
+        name = first.name.removesuffix("[0]") or fallback
+        shown = [item.called(name).operand() for item in fact if isinstance(item, Tensor)]
+        summary = f"`{name}` is a tuple of {len(fact)} unlike things, where one array belongs"
+        advice = "If it holds all the results of a call, unpack it, or take the one that you mean."
+        raise ShapeError(Finding(Kind.BAD_ARGUMENT, "tuple", summary, shown, advice=[advice]))
 
 
 def literal(tensor: Tensor) -> str:

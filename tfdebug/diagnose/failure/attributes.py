@@ -59,6 +59,8 @@ def _suspects(interpreter: Interpreter, error: BaseException, written: Node) -> 
     if owner and type(error) is TypeError and isinstance(written.site, ast.Subscript):
         if isinstance(written.operands[-1].fact, tuple) and _holds_numbers(owner.fact):
             yield owner, partial(containers.require_an_array, name=owner.name, use="takes no index for each axis")
+        elif isinstance(owner.fact, Tensor) and not crossings.has_attribute(owner.fact.framework, "__getitem__"):
+            yield owner, partial(crossings.require_attribute, attribute="__getitem__", lacking=owner.fact.framework)
         return
     if type(error) is TypeError and isinstance(written.site, ast.BinOp) and _uses_numpy(written.scope):
         for listed, other in itertools.permutations(written.operands):

@@ -40,6 +40,8 @@ def failing_step(interpreter: Interpreter, error: BaseException, place: Place, s
         )
     elif use:
         tried = steps.conditions() if use == "bool" else steps.numbers(use)
+    elif isinstance(site, ast.Call) and isinstance(error, TypeError):
+        tried = steps.counting(site)
     else:
         tried = steps.looping() if site is None and isinstance(error, TypeError) else iter(())
     return next((step for step in tried if step.failed), None)
@@ -167,6 +169,12 @@ class _Steps:
         if isinstance(self._site, ast.Call):
             return self._scope.source.name(self._site.func)
         return "index" if isinstance(self._site, ast.Subscript) else "format"
+
+    def counting(self, site: ast.Call) -> Iterator[Node]:
+        """As in `range(x.shape)`."""
+        for given in self._value(site).operands[1:] if _is_named(site.func, "range") else ():
+            if whole := _tensor_of_shape(given):
+                yield self._step("count", [whole, given], sequences.one_size)
 
     def looping(self) -> Iterator[Node]:
         for site in self._written():

@@ -81,6 +81,8 @@ def _patch_tensor(recorded: Tensor, before: Tensor, after: Tensor) -> Fact:
             shape[axis] = seen
         elif after.shape.count(predicted) == 1 == before.shape.count(predicted):
             shape[after.shape.index(predicted)] = seen
+        elif axis == 0 and after.shape[1:] == before.shape[1:] and after.rank and (seen or 0) < (predicted or 0):
+            shape[0] = None  # batches of another size leave another rest
     dtype = recorded.dtype if after.dtype in (None, before.dtype) else after.dtype
     device = recorded.device if after.device == before.device else after.device
     non_numbers = recorded.non_numbers if after.non_numbers == before.non_numbers else after.non_numbers

@@ -6,6 +6,8 @@ import ast
 import math
 from collections.abc import Callable, Mapping
 
+import numpy as np
+
 from tfdebug.core.facts import Fact, Tensor
 from tfdebug.infer.graph import Node
 from tfdebug.infer.python_semantics import length
@@ -76,9 +78,11 @@ def _does_not_unpack(fact: Fact, targets: list[ast.expr]) -> bool:
 
 
 def _lacks(fact: Fact, attribute: str, was: Fact) -> bool:
-    """A list's method on what has become an array, or the reverse."""
+    """For a value that has become another kind of thing, as an array has no `append` and no `index`."""
     if isinstance(fact, list | Repeated):
         return not hasattr(list, attribute)
     if isinstance(fact, Tensor) and isinstance(was, list | Repeated):
         return hasattr(list, attribute) and not crossings.has_attribute(fact.framework, attribute)
+    if isinstance(fact, Tensor) and isinstance(was, Tensor) and fact.framework == "numpy":
+        return crossings.has_attribute(was.framework, attribute) and not hasattr(np.ndarray, attribute)
     return False

@@ -7,6 +7,7 @@ import copy
 import difflib
 import re
 from collections.abc import Sequence
+from typing import cast
 
 from tfdebug.core.bindings import blocks
 from tfdebug.core.report import Fix, RepairedCell
@@ -15,7 +16,7 @@ from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.repair.rerun import cells_to_rerun
 from tfdebug.diagnose.repair.scope import Names
 from tfdebug.diagnose.repair.search import Repair
-from tfdebug.diagnose.repair.text import Change, spliced, text_of
+from tfdebug.diagnose.repair.text import LEFT_OUT, Change, spliced, text_of
 from tfdebug.infer.graph import Node
 from tfdebug.infer.past import Run
 
@@ -108,7 +109,7 @@ def _tidied(source: Source, parts: dict[ast.AST, str]) -> dict[ast.AST, str]:
     for site, text in parts.items():
         statement = source.parents[site]
         is_idle = isinstance(statement, ast.Assign) and [*map(source.segment, statement.targets)] == [text]
-        if is_idle and _has_its_line_to_itself(source, statement):
+        if (is_idle or text == LEFT_OUT) and _has_its_line_to_itself(source, statement):
             outer = source.parents[statement]
             block = next(block for block in (*blocks(outer), getattr(outer, "body", [])) if statement in block)
             site, text = (statement, _GONE) if len(block) > 1 or outer is source.tree else (site, text)
@@ -126,10 +127,11 @@ def _with_idle_brackets(source: Source, site: ast.AST, text: str) -> ast.AST:
     (first, left), (last, right) = start(site), end(site)
     before, after = source.lines[first - 1].encode()[:left], source.lines[last - 1].encode()[right:]
     is_grouped = re.search(rb"(?<![\w)\]])\($", before) and after.startswith(b")")
+    is_a_shape = text == f"({source.segment(site)},)"
     brings_its_own = re.fullmatch(re.escape(f"({source.segment(site)})") + r"(\.\w+|\([^()]*\)|\[[^][]*\])+", text)
-    if not is_grouped or not brings_its_own or not isinstance(site, ast.BinOp | ast.Compare):
+    if not is_grouped or not (is_a_shape or (brings_its_own and isinstance(site, ast.BinOp | ast.Compare))):
         return site
-    wider = copy.copy(site)
+    wider = copy.copy(cast(ast.expr, site))
     wider.col_offset, wider.end_col_offset = left - 1, right + 1
     return wider
 

@@ -121,12 +121,17 @@ class _Replay:
                     continue
                 in_brackets = is_an_index(change.node)
                 code = _code_of(change.meaning or change.text, in_brackets=in_brackets)
-                if in_brackets and _varies_by_turn(change.node):
+                if (in_brackets and _varies_by_turn(change.node)) or self._has_worked_unseen(change.node):
                     self._outcome.certain = False
                 for node in self._case.graph.runs.get(change.node.site, ()):
                     self._code[node] = code
                     if edit.revalue:
                         self._revalued[node] = edit.revalue
+
+    def _has_worked_unseen(self, node: Node) -> bool:
+        """The same code ran before on a tensor that is not known, and an edit may break that call."""
+        runs = self._case.graph.runs.get(node.site, ()) if node.scope.caller and isinstance(node.fact, Tensor) else ()
+        return any(run.ran and run.fact is UNSEEN and run.scope.call_site is not node.scope.call_site for run in runs)
 
     def run(self, in_full: bool, passed: list[tuple[Node, Tensor]]) -> Outcome:
         """What leads to the op at fault goes first, since most edits fail there. `passed` gets the lone changes."""

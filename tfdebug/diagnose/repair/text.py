@@ -17,6 +17,9 @@ IS_THE_KNOWN_WAY = "is the known way out"
 THE_KNOWN_WAY = {"asked for": 1.0, IS_THE_KNOWN_WAY: 1.0}
 """The traits of an edit that is made for this very failure, and does not merely fit it."""
 
+LEFT_OUT = "pass"
+"""The new text of a whole statement that is taken out."""
+
 _BINDS_TIGHTLY = (ast.Name, ast.Attribute, ast.Call, ast.Subscript, ast.List, ast.ListComp, ast.Constant)
 
 

@@ -6,11 +6,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from tfdebug.core.errors import ShapeError
+from tfdebug.core.errors import NoVerdict, ShapeError
 from tfdebug.core.facts import UNCHECKED, UNSEEN, Fact, Layer, Tensor
 from tfdebug.libraries.base import Op, Table
+from tfdebug.libraries.families import family_of
+from tfdebug.libraries.inputs import bad_argument
 from tfdebug.libraries.keras.calls import call_layer, compute_dtype, on_backend, with_config
 from tfdebug.libraries.keras.live import FUNCTIONAL, MODEL, SEQUENTIAL, backend, unbuilt
+from tfdebug.libraries.keras.versions import is_keras_3
 from tfdebug.libraries.settings import Settings
 from tfdebug.rules.data.model_data import check_numbers, input_mismatch, leaves, match_structure, with_rank
 from tfdebug.rules.kinds import Count, expect
@@ -106,6 +109,8 @@ def _run_sequential(model: Layer, x: Fact, op: str, from_dataset: bool) -> Run:
     x, declared = data[0], declared_input(model)
     children = [child for child in Settings(model)["layers"] or [] if not isinstance(child, Tensor)]
     if declared is None:
+        kinds = [child.kind.rpartition(".")[2] for child in children[:1] if isinstance(child, Layer)]
+        check_numbers([x] if any(family_of(kind).is_learnt for kind in kinds) else [], op)  # some layers read text
         return _run_children(children, x)[0]
     check_numbers([x] if declared.dtype != "string" else [], op)
     mismatch = input_mismatch(x, declared.shape, model_name(model), op, from_dataset=from_dataset)
@@ -187,8 +192,13 @@ def _functional(inputs: Fact, outputs: Fact, *_: Fact, **__: Fact) -> Layer:
 
 
 def _input(
-    shape: Sequence[Fact] | None = None, batch_size: Fact = None, dtype: Fact = None, *_: Fact, **options: Fact
+    shape: Sequence[Fact] | int | None = None, batch_size: Fact = None, dtype: Fact = None, *_: Fact, **options: Fact
 ) -> Tensor:
+    if isinstance(shape, int):
+        if not is_keras_3():
+            raise NoVerdict("Keras 2 takes a number for a shape")
+        advice = f"Brackets alone make no tuple. Write `({shape},)`, with the comma."
+        raise bad_argument("Input", f"the shape is given as the number {shape}, where a tuple belongs", advice)
     given = options.get("batch_shape") if shape is None else (batch_size, *shape)
     sizes = tuple(expect(given, Sequence[Count | None]))
     return Tensor(sizes, dtype or "float32", "keras")

@@ -32,7 +32,7 @@ def _check(where: tuple[object, str], frame: FrameType, error: BaseException) ->
         case "pandas.core.indexers.utils", "check_key_length" if type(names := frame.f_locals["key"]) is list:
             require_length(Tensor((len(names),), name="columns"), 0, _shaped(frame, "value"), 1, "assign", "name")
         case "pandas.core.series" | "pandas.core.frame", "__getitem__" if isinstance(error, KeyError):
-            if _serves_a_sample(frame):
+            if _serves_a_sample(frame) or _counts_from_the_end(frame):
                 raise position_for_a_label(_shaped(frame, "self"), int(frame.f_locals["key"]))
 
 
@@ -43,6 +43,11 @@ def _shaped(frame: FrameType, name: str) -> Tensor:
 def _is_an_array(value: Any) -> bool:
     fact = describe(value, most_items=0)
     return isinstance(fact, Tensor) and fact.rank > 0
+
+
+def _counts_from_the_end(frame: FrameType) -> bool:
+    key = frame.f_locals["key"]
+    return type(key) is int and -len(frame.f_locals["self"]) <= key < 0
 
 
 def _serves_a_sample(frame: FrameType) -> bool:

@@ -12,7 +12,7 @@ from tfdebug.core.errors import NoVerdict, ShapeError
 from tfdebug.core.facts import Fact, Tensor, as_tensor
 from tfdebug.core.report import Finding, Kind, Operand, Shape, format_shape
 from tfdebug.rules import dtypes
-from tfdebug.rules.arguments import array_like, as_shape, operand, unlabelled
+from tfdebug.rules.arguments import array_like, as_shape, operand, require_no_results, unlabelled
 from tfdebug.rules.arrays.broadcast import broadcast_shape, broadcast_to
 from tfdebug.rules.arrays.elementwise import operands, owner
 from tfdebug.rules.arrays.linalg import diagonal, wrong_rank
@@ -109,6 +109,8 @@ def array(data: Fact, dtype: Fact, dialect: Dialect, *, device: str | None = Non
         raise ShapeError(Finding(Kind.BAD_ARGUMENT, op, summary, parts, advice=[advice]))
     if dtype is not None and dtypes.category(dtypes.stored_dtype(dtype, dialect)) is None:
         raise NoVerdict("an array of objects or records may be ragged")
+    if isinstance(data, tuple) and any(isinstance(item, dict) for item in data):
+        require_no_results(data, "items")
     source = _nested(op, data, "items", dialect)
     if dialect is Dialect.NUMPY:
         check_same_device([source, Tensor((), name="a NumPy array")], op, dialect)

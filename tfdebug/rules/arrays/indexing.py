@@ -9,6 +9,7 @@ from tfdebug.core.errors import NoVerdict, ShapeError
 from tfdebug.core.facts import UNSEEN, Fact, Tensor, as_tensor
 from tfdebug.core.report import Finding, Kind, Shape
 from tfdebug.core.violations import OutOfRange, WrongRank
+from tfdebug.core.ways_out import Instead
 from tfdebug.rules import dtypes
 from tfdebug.rules.arguments import followed_by, literal, operand, reject_float, unlabelled, with_axes_moved
 from tfdebug.rules.arrays import creation
@@ -149,6 +150,10 @@ def _items(op: str, source: Tensor, key: Fact, dialect: Dialect) -> list[Fact]:
     if isinstance(key, list) and dialect not in dtypes.NUMPY_LIKE and not flat:
         raise NoVerdict("a list may stand for a tuple here")
     written = list(key) if isinstance(key, tuple) else [key]
+    if source.framework == "numpy" and dtypes.category(source.dtype) is not None and _names_columns(key):
+        summary = f"`{source.name}` is an array, whose columns have positions and no names"
+        advice = f"Find the step that made an array of `{source.name}`, and make a table of its result again."
+        raise ShapeError(Finding(Kind.BAD_ARGUMENT, op, summary, [source.operand(role="source")], advice=[advice]))
     if any(isinstance(item, dict) for item in written):
         summary = f"the index into `{source.name}` holds a dict"
         advice = "If it holds all the results of a call, take out the one that has the positions."
@@ -176,8 +181,14 @@ def _items(op: str, source: Tensor, key: Fact, dialect: Dialect) -> list[Fact]:
                 raise NoVerdict("it depends on the backend")
             instead = "tf.boolean_mask" if item.dtype == "bool" else "tf.gather"
             summary = f"TensorFlow does not take an array such as `{item.name}` in this index"
-            raise ShapeError(_unsupported(op, [source, item], summary, instead))
+            finding = _unsupported(op, [source, item], summary, instead)
+            finding.ways_out = [] if isinstance(key, tuple) else [Instead("tensorflow.gather")]
+            raise ShapeError(finding)
     return items if ellipses else [*items, ...]
+
+
+def _names_columns(key: Fact) -> bool:
+    return isinstance(key, str) or (isinstance(key, list) and bool(key) and all(isinstance(name, str) for name in key))
 
 
 def _is_meant_as_a_mask(index: Tensor, source: Tensor) -> bool:

@@ -116,6 +116,17 @@ def size_of_axis(x: Tensor, axis: int) -> Fact:
 
 
 @checked
+def one_size(x: Tensor, sizes: Fact) -> Fact:
+    """As in `range(x.shape)`."""
+    if not isinstance(sizes, tuple):
+        return ACCEPTED
+    x = x.called("input")
+    summary = f"the whole shape of `{x.name}` stands where one size belongs"
+    advice = f"Take one entry of it. The number of rows is `{x.name}.shape[0]`."
+    raise ShapeError(Finding(Kind.BAD_ARGUMENT, "range", summary, [x.operand()], advice=[advice]))
+
+
+@checked
 def one_value(x: Tensor, op: str) -> Fact:
     """As an index into a list, a bound of a slice, a number to format, or an argument of `range` or `math.exp`."""
     if not x.rank:

@@ -10,6 +10,7 @@ from tfdebug.core.facts import Fact, Tensor, as_tensor
 from tfdebug.core.limits import MOST_OPERANDS
 from tfdebug.core.report import Finding, Kind, Operand
 from tfdebug.core.violations import JoinClash, SeparateArguments
+from tfdebug.core.ways_out import Instead
 from tfdebug.rules.arguments import array_like
 from tfdebug.rules.axes import count_axes, known_size, name_axes
 from tfdebug.rules.dialects import Dialect
@@ -77,7 +78,9 @@ def blaming_sparse_entries(fact: Fact, op: str, dialect: Dialect) -> Iterator[No
         summary = f"`{sparse[0].name}` is a sparse matrix, which NumPy reads as one object with no axes"
         advice = "Join them with `scipy.sparse.hstack` or `scipy.sparse.vstack`, or make it dense with `.toarray()`."
         operands = listed(entries, dict.fromkeys(range(SHORT_LIST), ()))
-        raise ShapeError(Finding(Kind.BAD_ARGUMENT, op, summary, operands, advice=[advice])) from None
+        finding = Finding(Kind.BAD_ARGUMENT, op, summary, operands, advice=[advice])
+        finding.ways_out = [Instead(f"scipy.sparse.{op}")] if op in ("hstack", "vstack") else []
+        raise ShapeError(finding) from None
 
 
 def _rows(tensor: Tensor, op: str, dialect: Dialect) -> list[Tensor]:

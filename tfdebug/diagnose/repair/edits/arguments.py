@@ -338,7 +338,8 @@ def _renamed(case: Case, call: Node, names: Names) -> Iterator[Edit]:
         text = rewritten(call, {callee.site: code})
         taken = parameters_of(sibling)
         for parameter, given in named_arguments(call).items():
-            if parameter in alternatives.AXIS_PARAMETERS and alternatives.AXIS_PARAMETERS.isdisjoint(taken):
+            is_an_axis = parameter in alternatives.AXIS_PARAMETERS and not isinstance(given.fact, Tensor)
+            if is_an_axis and alternatives.AXIS_PARAMETERS.isdisjoint(taken):
                 keyword = call.scope.source.parents[given.site]
                 bare = without_item(call, keyword if isinstance(keyword, ast.keyword) else given.site)
                 text = code + bare.removeprefix(text_of(callee))

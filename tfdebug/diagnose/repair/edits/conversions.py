@@ -6,6 +6,8 @@ import ast
 from collections.abc import Iterator
 from dataclasses import replace
 
+import numpy as np
+
 from tfdebug.core.ways_out import Converted
 from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.repair.edits.ways_out import KIND
@@ -13,7 +15,6 @@ from tfdebug.diagnose.repair.scope import Names
 from tfdebug.diagnose.repair.text import THE_KNOWN_WAY, Change, Edit, is_value, separator_before, text_of, tight
 from tfdebug.diagnose.walks import arguments, is_in_a_loop, is_seen
 from tfdebug.infer.graph import Link, Node, maker
-from tfdebug.infer.symbols import Repeated
 
 
 def convert(case: Case, node: Node, names: Names) -> Iterator[Edit]:
@@ -48,15 +49,16 @@ def _is_written_out(made: Node) -> bool:
 
 
 def _for_all_its_uses(case: Case, edit: Edit) -> Edit | None:
-    """A list that the code goes on to use as an array is converted once, on a line of its own."""
+    """A list or a picture that the code goes on to use as an array is converted once, on a line of its own."""
     (read, code, _), *more = edit.changes
-    is_a_list = isinstance(read.site, ast.Name) and read.link is Link.SAME and isinstance(read.fact, list | Repeated)
+    is_a_variable = isinstance(read.site, ast.Name) and read.link is Link.SAME
     statement = replace(read, site=read.scope.source.statement(read.site))
-    if more or not is_a_list or is_in_a_loop(read) or hasattr(statement.site, "body"):
+    if more or not is_a_variable or is_in_a_loop(read) or hasattr(statement.site, "body"):
         return None
     reads = [user for user in case.graph.reads_like(read) if user.id >= read.id]
-    attributes = [getattr(user.scope.source.parents.get(user.site), "attr", None) for user in reads]
-    if len({user.site for user in reads}) < 2 or any(name in dir(list) for name in attributes):
+    around = [user.scope.source.parents.get(user.site) for user in reads]
+    needs_its_own = any(isinstance(use, ast.Attribute) and not hasattr(np.ndarray, use.attr) for use in around)
+    if Converted("numpy.array") not in case.finding.ways_out or len({user.site for user in reads}) < 2 or needs_its_own:
         return None
     text = f"{read.name} = {code}{separator_before(statement, in_a_list=False)}{text_of(statement)}"
     return replace(edit, changes=[Change(statement, text, "")], assumes=dict.fromkeys(reads, code), at=read)

@@ -11,6 +11,7 @@ from tfdebug.core.sources import end
 from tfdebug.core.violations import CheckpointMisfit
 from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.repair.edits.numbers import solutions_for
+from tfdebug.diagnose.repair.edits.swaps import swap
 from tfdebug.diagnose.repair.scope import spelling_of
 from tfdebug.diagnose.repair.text import THE_KNOWN_WAY, Change, Edit, text_of, with_argument
 from tfdebug.diagnose.walks import ancestors
@@ -40,11 +41,16 @@ def build_as_saved(case: Case) -> Iterator[Edit]:
     _, current, saved = case.misfits[0]
     calls = (node for node in ancestors(case.node.operands[0]) if node.inner and not node.inner.library)
     build = next(calls, None)
-    for parameter, *_ in build.inner.names.values() if build and build.inner and saved else ():
-        if not isinstance(parameter.site, ast.arg) or not is_size(parameter.fact) or parameter.fact != current:
+    received = [values[0] for values in build.inner.names.values() if values] if build and build.inner else []
+    sizes = [parameter for parameter in received if isinstance(parameter.site, ast.arg) and is_size(parameter.fact)]
+    for parameter in sizes if saved else ():
+        if parameter.fact != current:
             continue
         given, last = parameter.inputs[0], _last_argument(case, parameter)
-        if last:
+        rival = next((other.inputs[0] for other in sizes if other.fact == saved), None)
+        if rival and not last and not _is_a_default(rival):  # it has the size that was saved
+            edit = swap("build as saved", given, rival)
+        elif last:
             edit = _passing("build as saved", parameter, last, str(saved), str(saved), {})
         else:
             title = f"write `{saved}` in place of `{given.name}`, as when it was saved."

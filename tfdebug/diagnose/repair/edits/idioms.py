@@ -128,6 +128,22 @@ def missing_comma(case: Case, node: Node, names: Names) -> Iterator[Edit]:
         yield Edit("comma", title, [change], dict(THE_KNOWN_WAY), at=node)
 
 
+def comma_between_rows(case: Case, node: Node, names: Names) -> Iterator[Edit]:
+    """Without one, the second row is read as an index into the first."""
+    index = node.scope.source.parents.get(node.site)
+    if isinstance(node.site, ast.List) and node in case.node.operands and isinstance(index, ast.Subscript):
+        change = Change(node, f"{text_of(node)},", "")
+        yield past_the_failure(case.node, "comma", f"put a comma after `{node.name}`.", change)
+
+
+def number_in_a_tensor(case: Case, node: Node, names: Names) -> Iterator[Edit]:
+    """`loss.data[0]` comes from the time when a PyTorch loss had an axis."""
+    match node.site:
+        case ast.Subscript(ast.Attribute(_, "data"), ast.Constant(0)) if node is case.node:
+            change = Change(node, f"{text_of(node.operands[0].operands[0])}.item()", "")
+            yield past_the_failure(node, "one number", "take the number with `item`.", change)
+
+
 def sizes_as_one_shape(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     if node is not case.node or not node.call or case.finding.kind is not Kind.BAD_ARGUMENT:
         return
@@ -191,6 +207,8 @@ EDITS = (
     list_as_an_array,
     part_of_a_shape,
     missing_comma,
+    comma_between_rows,
+    number_in_a_tensor,
     sizes_as_one_shape,
     whole_number,
     by_position,

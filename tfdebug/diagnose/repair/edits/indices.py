@@ -135,6 +135,9 @@ def _other_keys(items: list[Node], rank: int, beside: list[str]) -> Iterator[tup
         return [*written[:position], *new, *written[position + 1 :]]
 
     yield "index on other axis", [":", *written]
+    lengths = [dict(_other_slices(item, has_neighbours=False)).get("slice of a length") for item in items]
+    if sum(map(bool, lengths)) > 1:
+        yield "slice of a length", [new or old for new, old in zip(lengths, written, strict=True)]
     if rank > len(items) + 1 and "..." not in written:
         yield "index on last axis", ["...", *written]
     if written[0] in (":", "...") and len(written) > 1:

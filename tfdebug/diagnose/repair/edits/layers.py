@@ -10,7 +10,16 @@ from tfdebug.core.facts import Layer, Tensor
 from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.repair.edits.swaps import swap
 from tfdebug.diagnose.repair.scope import Names
-from tfdebug.diagnose.repair.text import Change, Edit, is_value, rewritten, separator_before, text_of, without_item
+from tfdebug.diagnose.repair.text import (
+    LEFT_OUT,
+    Change,
+    Edit,
+    is_value,
+    rewritten,
+    separator_before,
+    text_of,
+    without_item,
+)
 from tfdebug.diagnose.walks import ancestors, family_of_layer, taker_of
 from tfdebug.infer.graph import Node
 from tfdebug.libraries.alternatives import ADDS_A_LAYER
@@ -68,6 +77,10 @@ def one_at_a_time(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     if node.op != ADDS_A_LAYER or not node.call or len(node.operands) != 2:
         return
     method, layer = node.operands
+    kind = _REMOVABLE.get(family_of_layer(layer.fact))
+    if kind and node is not case.node and isinstance(node.scope.source.parents[node.site], ast.Expr):
+        change = Change(node, LEFT_OUT, text_of(method.operands[0]))
+        yield Edit(kind, f"leave out `{layer.name}`.", [change])
     if family_of_layer(layer.fact) is Family.DENSE:
         is_late = any(family_of_layer(source.fact) is Family.DENSE for source in ancestors(method))
         for title, code, traits in _missing(layer, layer.fact.framework, names):

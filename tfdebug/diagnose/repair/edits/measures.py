@@ -8,6 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from tfdebug.core.facts import Tensor
+from tfdebug.core.report import Kind
 from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.parameters import parameter_names
 from tfdebug.diagnose.repair.edits.arguments import name_of
@@ -73,9 +74,34 @@ def another_size(case: Case, node: Node, names: Names) -> Iterator[Edit]:
 
 def shape_of_a_sample(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     """`input_shape = X.shape`, which counts the samples too."""
-    if getattr(node.site, "attr", None) == "shape" and isinstance(node.fact, tuple) and assigned_name(node):
+    if getattr(node.site, "attr", None) != "shape" or not isinstance(node.fact, tuple):
+        return
+    if assigned_name(node) or any(isinstance(user.site, ast.arg) for user in case.graph.users[node]):
         title = f"leave the number of samples out of `{node.name}`."
         yield Edit("shape without samples", title, [Change(node, f"{text_of(node)}[1:]")])
+    if case.node.op == "count":
+        title = f"take only the first size of `{node.name}`."
+        yield Edit("first size", title, [Change(node, f"{text_of(node)}[0]")], dict(THE_KNOWN_WAY))
+
+
+def as_the_call_takes_sizes(case: Case, node: Node, names: Names) -> Iterator[Edit]:
+    """Some calls take one shape, and some each size by itself."""
+    if node not in case.node.operands[1:] or not case.node.call or case.finding.kind is not Kind.BAD_ARGUMENT:
+        return
+    if isinstance(node.site, ast.Tuple) and all(map(is_size, node.fact)) and len(case.node.operands) == 2:
+        change = Change(case.node, rewritten(case.node, {node.site: ", ".join(map(text_of, node.operands))}))
+        yield Edit("sizes for a shape", "leave out the inner brackets.", [change], dict(THE_KNOWN_WAY))
+    elif is_size(node.fact) and case.node.family is Family.INPUT:
+        change = Change(node, f"({text_of(node)},)")
+        yield Edit("a shape for a length", f"write the shape as `{change.text}`.", [change], dict(THE_KNOWN_WAY))
+
+
+def draw_rows(case: Case, node: Node, names: Names) -> Iterator[Edit]:
+    """`np.random.choice` draws from a vector, so rows are drawn by their numbers."""
+    table = node.operands[1] if node is case.node and node.op == "choice" and len(node.operands) > 1 else None
+    if table and isinstance(table.site, ast.Name) and case.finding.kind is Kind.RANK_MISMATCH:
+        code = f"{table.name}[{rewritten(node, {table.site: f'len({table.name})'})}]"
+        yield Edit("draw rows", "draw the numbers of the rows.", [Change(node, code)], dict(THE_KNOWN_WAY))
 
 
 def repeat_as_rows(case: Case, node: Node, names: Names) -> Iterator[Edit]:
@@ -127,4 +153,13 @@ def count_from_zero(case: Case, node: Node, names: Names) -> Iterator[Edit]:
         yield Edit("end sooner", f"end at `{code}`.", [change], revalue=lambda values: np.minimum(values, last))
 
 
-EDITS = (other_measure, another_size, shape_of_a_sample, repeat_as_rows, count_the_classes, count_from_zero)
+EDITS = (
+    other_measure,
+    another_size,
+    shape_of_a_sample,
+    as_the_call_takes_sizes,
+    draw_rows,
+    repeat_as_rows,
+    count_the_classes,
+    count_from_zero,
+)

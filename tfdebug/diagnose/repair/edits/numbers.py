@@ -165,6 +165,7 @@ def _traits(case: Case, node: Node, taker: Node | None, solution: int) -> dict[s
         "size inside a sum": float(isinstance(node.scope.source.parents.get(node.site), ast.BinOp)),
         "size of a layer": float(makes_a_layer),
         "size of a new tensor": float(makes_a_tensor and not makes_a_layer),
+        "size starts a count": float(_starts_a_count(node, taker)),
         "size of a slice": float(_is_a_bound(node)),
         "size of a reshape": float(_in_a_reshape(taker)),
         "size is expected": float(bool(expects)),
@@ -198,6 +199,11 @@ def _neighbours(node: Node) -> list[str]:
     items = getattr(parent, "elts", None) or getattr(parent, "args", None)
     others = [item for item in items if item is not node.site] if isinstance(items, list) else []
     return [node.scope.source.segment(item) for item in others]
+
+
+def _starts_a_count(node: Node, taker: Node | None) -> bool:
+    """People forget that a range leaves out its end, and seldom where it starts."""
+    return taker is not None and taker.family is Family.COUNT and len(taker.operands) > 2 and taker.operands[1] is node
 
 
 def _is_a_bound(node: Node) -> bool:

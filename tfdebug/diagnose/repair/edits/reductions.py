@@ -6,7 +6,7 @@ import ast
 from collections.abc import Iterator
 from dataclasses import replace
 
-from tfdebug.core.facts import Tensor
+from tfdebug.core.facts import Fact, Tensor
 from tfdebug.core.report import Kind
 from tfdebug.core.violations import NotLabels
 from tfdebug.diagnose.case import Case
@@ -66,7 +66,11 @@ def _meets_a_fraction(case: Case, node: Node) -> bool:
     """Nobody asks whether a class is above 0.5."""
     taker = case.graph.parent.get(node)
     is_an_operator = taker is not None and isinstance(taker.site, ast.Compare | ast.BinOp)
-    return taker is not None and is_an_operator and any(isinstance(part.fact, float) for part in taker.operands)
+    return taker is not None and is_an_operator and any(_is_one_float(part.fact) for part in taker.operands)
+
+
+def _is_one_float(fact: Fact) -> bool:
+    return isinstance(fact, float) or (isinstance(fact, Tensor) and fact.is_float and not fact.rank)
 
 
 def _decisions(case: Case, node: Node, spelling: Spelling) -> Iterator[Option]:

@@ -12,10 +12,11 @@ from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.repair.edits.wraps import can_wrap
 from tfdebug.diagnose.repair.scope import TARGETS, Names, can_be_repeated_at, variable, variables, words
 from tfdebug.diagnose.repair.text import THE_KNOWN_WAY, Change, Edit, is_value, text_of
-from tfdebug.diagnose.walks import ancestors, assigned_name, changes, lists_columns, outermost
+from tfdebug.diagnose.walks import ancestors, assigned_name, changes, lists_columns, outermost, tensor_arguments
 from tfdebug.infer.graph import Node, maker
 from tfdebug.infer.sizes import Size
-from tfdebug.libraries.alternatives import DROPS_A_CATEGORY, FINDS_CATEGORIES
+from tfdebug.libraries.alternatives import DROPS_A_CATEGORY, FINDS_CATEGORIES, MAKES_A_TABLE
+from tfdebug.libraries.families import Family
 from tfdebug.libraries.spelling import spelling_for
 
 
@@ -124,6 +125,19 @@ def _is_a_whole_table(case: Case, node: Node) -> bool:
     return is_a_table and isinstance(node.site, ast.Name) and not is_indexed and can_wrap(case, node)
 
 
+def a_table_again(case: Case, node: Node, names: Names) -> Iterator[Edit]:
+    """A scaler or an imputer is given a table, and gives an array."""
+    is_by_name = case.node.family is Family.INDEX and isinstance(case.node.operands[-1].fact, str | list)
+    if not is_by_name or node is not maker(case.node.operands[0]) or not node.call or not is_value(node):
+        return
+    for table in tensor_arguments(node)[:1]:
+        is_kept = table.fact.labels and isinstance(table.site, ast.Name) and table.fact.shape == node.fact.shape
+        if is_kept and not node.fact.labels and (make := names.reach_from(node)(MAKES_A_TABLE)):
+            code = f"{make}({text_of(node)}, columns={table.name}.columns, index={table.name}.index)"
+            title = f"make a table of the result, with the labels of `{table.name}`."
+            yield Edit("a table again", title, [Change(node, code, table.name)], dict(THE_KNOWN_WAY))
+
+
 def column_as_a_table(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     if not isinstance(node.site, ast.Subscript) or not node.op or not is_value(node) or len(node.operands) != 2:
         return
@@ -136,4 +150,4 @@ def column_as_a_table(case: Case, node: Node, names: Names) -> Iterator[Edit]:
         yield Edit("index drops its axis", f"select the column itself: `{table.name}[{name}]`.", [Change(key, name)])
 
 
-EDITS = (same_columns, same_categories, own_names, select_columns, without_the_target, column_as_a_table)
+EDITS = (same_columns, same_categories, own_names, select_columns, without_the_target, a_table_again, column_as_a_table)

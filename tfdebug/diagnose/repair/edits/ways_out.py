@@ -15,6 +15,7 @@ from tfdebug.core.ways_out import (
     CLASSES_IN_THE_DATA,
     OF_LENGTH,
     FirstOfEach,
+    Instead,
     MissingCall,
     NamedItems,
     OneRow,
@@ -26,7 +27,17 @@ from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.parameters import named_arguments, parameter_names
 from tfdebug.diagnose.repair.edits.arguments import set_argument
 from tfdebug.diagnose.repair.scope import Names
-from tfdebug.diagnose.repair.text import THE_KNOWN_WAY, Change, Edit, is_value, rewritten, text_of, tight, without_item
+from tfdebug.diagnose.repair.text import (
+    THE_KNOWN_WAY,
+    Change,
+    Edit,
+    is_value,
+    past_the_failure,
+    rewritten,
+    text_of,
+    tight,
+    without_item,
+)
 from tfdebug.diagnose.walks import assigned_name, callee_name, is_seen
 from tfdebug.infer.graph import Node, maker
 from tfdebug.infer.merging import is_size
@@ -217,6 +228,16 @@ def other_way_round(case: Case, node: Node, names: Names) -> Iterator[Edit]:
         yield Edit(KIND, f"swap `{first.name}` and `{second.name}`.", [Change(node, text)], dict(THE_KNOWN_WAY))
 
 
+def another_function(case: Case, node: Node, names: Names) -> Iterator[Edit]:
+    for way in case.finding.ways_out if node is case.node and is_value(node) else ():
+        if isinstance(way, Instead) and (function := names.reach_from(node)(way.path)):
+            if node.call:
+                code = rewritten(node, {node.call.func: function})
+            else:
+                code = f"{function}({', '.join(map(text_of, node.operands))})"
+            yield Edit(KIND, f"use `{way.path}`.", [Change(node, code)], dict(THE_KNOWN_WAY))
+
+
 def cells_of_ruined_models(case: Case) -> list[Source]:
     """Training with a loss the wrong way round leaves weights that no fix mends, so their cells must run again."""
     if OtherWayRound() not in case.finding.ways_out:
@@ -251,13 +272,11 @@ def keep_the_last_batch(case: Case, node: Node, names: Names) -> Iterator[Edit]:
         return
     for _, size, wanted in case.misfits:
         if size and wanted and size == wanted - wanted % batch.fact < wanted:
-            # One batch of all the samples gives as many results as the batches do with the short one.
-            meaning = rewritten(node, {batch.site: str(wanted)})
             keyword = node.scope.source.parents[switch.site]
             text = without_item(node, keyword) if isinstance(keyword, ast.keyword) else None
-            change = Change(node, text or rewritten(node, {switch.site: "False"}), meaning)
+            change = Change(node, text or rewritten(node, {switch.site: "False"}), "")
             title = f"keep the last batch, which has the {wanted - size} samples that are missing."
-            yield Edit(KIND, title, [change], dict(THE_KNOWN_WAY))
+            yield past_the_failure(case.node, KIND, title, change)
 
 
 EDITS = (
@@ -267,6 +286,7 @@ EDITS = (
     name_the_items,
     one_row,
     other_way_round,
+    another_function,
     whole_batches,
     keep_the_last_batch,
 )

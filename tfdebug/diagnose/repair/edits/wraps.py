@@ -119,7 +119,9 @@ def holds_whole_numbers(tensor: Tensor) -> bool:
 def renumber(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     """Only where that makes the labels fill their range exactly. Anything else would hide wrong ones."""
     bounds = case.out_of_range
-    if not bounds or not can_wrap(case, node) or not (node.fact.is_integer or node.fact.dtype is None):
+    if not bounds or not can_wrap(case, node):
+        return
+    if not node.fact.is_integer and (node.fact.dtype is not None or node.fact.shape[1:] not in ((), (1,))):
         return
     if node.op and node.family is Family.OTHER and not (tensor_arguments(node) or draws_at_random(node.op)):
         return  # a blank tensor gets its labels later
