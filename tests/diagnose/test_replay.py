@@ -45,7 +45,7 @@ def test_an_edit_must_suit_the_next_turn(kernel, repairs):
     setup = "step, window = nn.Linear(3, 3), torch.rand(1, 6, 3)"
     loop = "for _ in range(9):\n    last = step(window[:, -1, :])\n    window = torch.cat([window[:, 1:], last], dim=1)"
     run_all(kernel, TORCH, setup, loop)
-    assert not repairs["last.unsqueeze(1)"].outcome.later
+    assert not repairs[":, -1:, :"].outcome.later
     assert repairs[":, 1"].outcome.later
 
 

@@ -77,6 +77,7 @@ GIVES_WHAT_IT_CHANGES = {"shuffle": "permutation"}
 """For a call that works in place: the one that leaves its array as it is, and gives the result."""
 SCORES_ITS_OWN_PREDICTIONS = "score"
 MAKES_A_TABLE = "pandas.DataFrame"
+SPLITS_BY_LENGTHS = "random_split"
 SUM_UP_BY_NAME = ("agg", "aggregate", "apply")
 
 _SIBLINGS = """

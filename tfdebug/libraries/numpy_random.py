@@ -58,7 +58,6 @@ def _rows(d: Dialect, *, legacy: bool) -> dict[str, Rule]:
             unlabelled(a), size, replace, unlabelled(p), None if legacy else axis, d
         ),
         "permutation": lambda x, axis=0: creation.permutation(unlabelled(x), d),
-        "shuffle": lambda x, axis=0: None,
         "permuted": lambda x, *, axis=None: reduce.along("permuted", x, axis, d),
         "multivariate_normal": multivariate_normal,
         "dirichlet": lambda alpha, size=None: vectors(alpha, size, "float64"),

@@ -10,13 +10,13 @@ from functools import partial
 
 import numpy as np
 
-from tfdebug.core.facts import UNSEEN, Fact, Layer, Tensor
+from tfdebug.core.facts import UNSEEN, Fact, Layer, Opaque, Tensor
 from tfdebug.diagnose.failure.frames import Place
 from tfdebug.diagnose.walks import tensor_arguments
 from tfdebug.infer.graph import Link, Node, Scope
 from tfdebug.infer.interpreter import Interpreter
 from tfdebug.infer.sizes import tensors_in
-from tfdebug.infer.symbols import Repeated
+from tfdebug.infer.symbols import Repeated, observe
 from tfdebug.libraries import crossings, registry
 from tfdebug.libraries.describe import describe
 from tfdebug.libraries.peeking import MISSING, own_attributes, peek_class
@@ -42,12 +42,22 @@ def may_be_about_arrays(error: BaseException) -> bool:
 def failing_step(interpreter: Interpreter, error: BaseException, place: Place, scope: Scope) -> Node | None:
     if not isinstance(place.site, ast.Attribute | ast.Subscript | ast.Call | ast.BinOp):
         return None
-    for value, rule in _suspects(interpreter, error, interpreter.evaluate(scope, place.site)):
+    written = interpreter.evaluate(scope, place.site)
+    for operand in written.operands:
+        _look_into_a_long_list(interpreter, operand)
+    for value, rule in _suspects(interpreter, error, written):
         step = interpreter.add(scope, scope.source.statement(place.site), Link.PART, [value], partial(_of_one, rule))
         step.op, step.operands = "attribute", [value]
         if step.failed:
             return step
     return None
+
+
+def _look_into_a_long_list(interpreter: Interpreter, value: Node) -> None:
+    """In passing, only a short one is described."""
+    found = interpreter.objects.described_as(value.fact) if type(value.fact) is Opaque else None
+    if type(found) is list:
+        interpreter.confirm(value, observe(found), certain=True)
 
 
 def _of_one(rule: Callable[[Fact], Fact], facts: Sequence[Fact]) -> Fact:

@@ -28,7 +28,9 @@ def failing_step(interpreter: Interpreter, error: BaseException, place: Place, s
     """The frame says where Python stopped, and the error's type or text what it was doing there."""
     steps = _Steps(interpreter, scope, place)
     site, use = place.site, complaints.use_as_one_value(complaints.text_of(error))
-    if isinstance(site, ast.Tuple) and isinstance(site.ctx, ast.Store):
+    if join := _join_inside_a_chain(scope, site):
+        tried = steps.joining(join)
+    elif isinstance(site, ast.Tuple) and isinstance(site.ctx, ast.Store):
         tried = steps.unpacking(site, error) if isinstance(error, TypeError) or "to unpack" in str(error) else iter(())
     elif isinstance(site, ast.Attribute) and isinstance(site.ctx, ast.Store):
         tried = steps.setting(site)
@@ -45,6 +47,15 @@ def failing_step(interpreter: Interpreter, error: BaseException, place: Place, s
     else:
         tried = steps.looping() if site is None and isinstance(error, TypeError) else iter(())
     return next((step for step in tried if step.failed), None)
+
+
+def _join_inside_a_chain(scope: Scope, site: ast.AST | None) -> ast.BinOp | None:
+    """The `0 & x` of `x > 0 & x < 1`, if the frame stopped there or in the comparison."""
+    for chain in (site, scope.source.parents.get(site)) if site else ():
+        match chain:
+            case ast.Compare(_, [_, _], [ast.BinOp(op=ast.BitAnd() | ast.BitOr()) as join, _]) if site in (chain, join):
+                return join
+    return None
 
 
 class _Steps:
@@ -140,6 +151,12 @@ class _Steps:
                 if isinstance(loop, _Loop) and isinstance(loop.target, ast.Name) and _is_named(item, loop.target.id):
                     return _array_turned_to_python(self._value(loop.iter))
         return None
+
+    def joining(self, join: ast.BinOp) -> Iterator[Node]:
+        sign = "&" if isinstance(join.op, ast.BitAnd) else "|"
+        for side in map(self._value, (join.right, join.left)):
+            if isinstance(side.fact, Tensor) and side.fact.rank:
+                yield self._step("join", [side], partial(sequences.compared_after_a_join, sign=sign))
 
     def conditions(self) -> Iterator[Node]:
         tests = [test for site in self._written() for test in _tested_by(site)]

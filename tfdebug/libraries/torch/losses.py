@@ -18,6 +18,7 @@ from tfdebug.rules.losses.catalog import Target, find_loss
 
 TORCH = Dialect.TORCH
 
+_WEIGH_CLASSES = ("cross_entropy", "nll_loss")
 _REDUCTION = "size_average reduce reduction"
 
 _OF_INPUT_AND_TARGET = {
@@ -59,6 +60,10 @@ def _apply(name: str, input: Tensor, target: Tensor, options: dict[str, Fact]) -
     result = apply_loss(name, target, input, TORCH, **options)
     if name.startswith("binary"):
         broadcast_shape(name, [input, *weights])
+    weighs_classes = name in _WEIGH_CLASSES and target.is_integer and weights
+    if weighs_classes and input.dtype and weights[0].dtype not in (None, input.dtype):
+        why = "The weights of the classes must have the dtype of the scores. Those from NumPy are float64."
+        reject_dtype(name, [input, weights[0]], 1, input.dtype, why)
     return result
 
 

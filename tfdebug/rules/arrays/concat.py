@@ -67,7 +67,7 @@ def lifted_concat(function: str, tensors: Fact, dialect: Dialect, *, second: Fac
         parts = tensor_list(entries, "concat", dialect, second=second)
         parts = [replace(part, shape=_LIFTS[function](part.shape)) for part in parts]
         axis = {"vstack": 0, "dstack": 2, "column_stack": 1, "hstack": int(parts[0].rank > 1)}[function]
-        with blaming_sparse_entries(entries, "concat", dialect):
+        with blaming_sparse_entries(entries, "concat", dialect, function):
             return _result(parts, joined_shape(parts, axis, dialect, counts=counts), "concat", dialect)
 
     return _by_kinds(join, tensors)

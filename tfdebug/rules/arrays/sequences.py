@@ -127,6 +127,15 @@ def one_size(x: Tensor, sizes: Fact) -> Fact:
 
 
 @checked
+def compared_after_a_join(x: Tensor, sign: str) -> Fact:
+    """As in `x > 0 & x < 1`."""
+    x = x.called("input")
+    summary = f"`{sign}` is worked out before the comparisons beside it, so it gets `{x.name}` and not a mask"
+    advice = f"Put each comparison in brackets of its own: `(a > 0) {sign} (a < 1)`."
+    raise ShapeError(Finding(Kind.BAD_ARGUMENT, sign, summary, [x.operand()], advice=[advice]))
+
+
+@checked
 def one_value(x: Tensor, op: str) -> Fact:
     """As an index into a list, a bound of a slice, a number to format, or an argument of `range` or `math.exp`."""
     if not x.rank:

@@ -66,7 +66,7 @@ def _entry(fact: Fact, dialect: Dialect) -> Tensor:
 
 
 @contextlib.contextmanager
-def blaming_sparse_entries(fact: Fact, op: str, dialect: Dialect) -> Iterator[None]:
+def blaming_sparse_entries(fact: Fact, op: str, dialect: Dialect, function: str = "") -> Iterator[None]:
     """Where NumPy fails to join a sparse matrix, the shape that it saw is not the one that the user knows."""
     try:
         yield
@@ -79,7 +79,7 @@ def blaming_sparse_entries(fact: Fact, op: str, dialect: Dialect) -> Iterator[No
         advice = "Join them with `scipy.sparse.hstack` or `scipy.sparse.vstack`, or make it dense with `.toarray()`."
         operands = listed(entries, dict.fromkeys(range(SHORT_LIST), ()))
         finding = Finding(Kind.BAD_ARGUMENT, op, summary, operands, advice=[advice])
-        finding.ways_out = [Instead(f"scipy.sparse.{op}")] if op in ("hstack", "vstack") else []
+        finding.ways_out = [Instead(f"scipy.sparse.{function}")] if function in ("hstack", "vstack") else []
         raise ShapeError(finding) from None
 
 

@@ -131,7 +131,8 @@ def missing_comma(case: Case, node: Node, names: Names) -> Iterator[Edit]:
 def comma_between_rows(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     """Without one, the second row is read as an index into the first."""
     index = node.scope.source.parents.get(node.site)
-    if isinstance(node.site, ast.List) and node in case.node.operands and isinstance(index, ast.Subscript):
+    is_indexed = isinstance(index, ast.Subscript) and index.value is node.site
+    if isinstance(node.site, ast.List) and node in case.node.operands and is_indexed:
         change = Change(node, f"{text_of(node)},", "")
         yield past_the_failure(case.node, "comma", f"put a comma after `{node.name}`.", change)
 

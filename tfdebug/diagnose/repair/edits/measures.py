@@ -12,7 +12,7 @@ from tfdebug.core.report import Kind
 from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.parameters import parameter_names
 from tfdebug.diagnose.repair.edits.arguments import name_of
-from tfdebug.diagnose.repair.scope import Names, spelling_of
+from tfdebug.diagnose.repair.scope import Names, can_be_repeated_at, spelling_of
 from tfdebug.diagnose.repair.text import (
     THE_KNOWN_WAY,
     Change,
@@ -26,8 +26,9 @@ from tfdebug.diagnose.repair.text import (
     without_item,
 )
 from tfdebug.diagnose.walks import assigned_name, tensor_arguments
-from tfdebug.infer.graph import Node
+from tfdebug.infer.graph import Node, maker
 from tfdebug.infer.merging import is_size
+from tfdebug.libraries.alternatives import SPLITS_BY_LENGTHS
 from tfdebug.libraries.families import Family, draws_at_random
 
 
@@ -96,6 +97,21 @@ def as_the_call_takes_sizes(case: Case, node: Node, names: Names) -> Iterator[Ed
         yield Edit("a shape for a length", f"write the shape as `{change.text}`.", [change], dict(THE_KNOWN_WAY))
 
 
+def the_rest(case: Case, node: Node, names: Names) -> Iterator[Edit]:
+    """Two shares of a dataset that are each rounded down may leave a sample over."""
+    if node is not case.node or node.op != SPLITS_BY_LENGTHS or len(node.operands) < 3:
+        return
+    whole, lengths = node.operands[1:3]
+    if not lengths.operands or not all(is_size(part.fact) for part in lengths.operands):
+        return
+    *others, last = lengths.operands
+    place = maker(last) if assigned_name(maker(last)) else last
+    is_rounded = bool(place.call) and text_of(place.operands[0]) in ("int", "round")
+    if others and is_rounded and all(can_be_repeated_at(place, part) for part in (whole, *others)):
+        code = " - ".join([f"len({text_of(whole)})", *map(tight, others)])
+        yield Edit("the rest", f"take all that is left: `{code}`.", [Change(place, code)], dict(THE_KNOWN_WAY))
+
+
 def draw_rows(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     """`np.random.choice` draws from a vector, so rows are drawn by their numbers."""
     table = node.operands[1] if node is case.node and node.op == "choice" and len(node.operands) > 1 else None
@@ -158,6 +174,7 @@ EDITS = (
     another_size,
     shape_of_a_sample,
     as_the_call_takes_sizes,
+    the_rest,
     draw_rows,
     repeat_as_rows,
     count_the_classes,

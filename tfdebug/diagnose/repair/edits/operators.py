@@ -10,9 +10,8 @@ from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.repair.scope import Names
 from tfdebug.diagnose.repair.text import THE_KNOWN_WAY, Change, Edit, past_the_failure, text_of
 from tfdebug.infer.graph import Node
-from tfdebug.infer.merging import is_size
 
-_JOINS_MASKS = {ast.BitAnd: "&", ast.BitOr: "|"}
+_JOINS_MASKS: dict[type, str] = {ast.BitAnd: "&", ast.BitOr: "|"}
 
 
 def power_for_a_caret(case: Case, node: Node, names: Names) -> Iterator[Edit]:
@@ -25,12 +24,12 @@ def power_for_a_caret(case: Case, node: Node, names: Names) -> Iterator[Edit]:
 def bracket_the_comparisons(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     """`x > 0 & x < 1` is read as `x > (0 & x) < 1`."""
     source = node.scope.source
-    chain = source.parents.get(node.site)
-    if not isinstance(node.site, ast.BinOp) or type(node.site.op) not in _JOINS_MASKS or is_size(node.fact):
+    sites = (node.site, *source.ancestors(node.site))
+    join = next((site for site in sites if type(getattr(site, "op", None)) in _JOINS_MASKS), None)
+    chain = source.parents.get(join) if join and node in case.node.operands else None
+    if not isinstance(join, ast.BinOp) or not isinstance(chain, ast.Compare) or chain.comparators[:-1] != [join]:
         return
-    if not isinstance(chain, ast.Compare) or len(chain.ops) != 2 or chain.comparators[0] is not node.site:
-        return
-    sign, text = _JOINS_MASKS[type(node.site.op)], source.segment(chain)
+    sign, text = _JOINS_MASKS[type(join.op)], source.segment(chain)
     if text.count(sign) == 1:
         code = f" {sign} ".join(f"({side.strip()})" for side in text.split(sign))
         title = f"put each comparison in brackets, since `{sign}` is worked out before them."

@@ -175,7 +175,8 @@ def _is_like(step: Node, source: Tensor, tensor: Tensor) -> bool:
         return source.shape[:1] == tensor.shape[:1]
     if step.family is Family.POOL:
         return source.rank == tensor.rank
-    return source.shape[1:] == tensor.shape[1:] and source.is_integer == tensor.is_integer and bool(tensor.rank)
+    has_its_type = source.is_integer == tensor.is_integer or transformer_of(step) is not None
+    return source.shape[1:] == tensor.shape[1:] and has_its_type and bool(tensor.rank)
 
 
 def _picks_samples(step: Node, source: Tensor) -> bool:

@@ -217,8 +217,14 @@ def name_the_items(case: Case, node: Node, names: Names) -> Iterator[Edit]:
 def one_row(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     is_a_grid = isinstance(node.fact, Tensor) and node.fact.rank > 1 and node.fact.dtype == "object"
     if OneRow() in case.finding.ways_out and is_a_grid and isinstance(node.site, ast.Name) and is_value(node):
-        change = Change(node, f"{text_of(node)}.ravel()")
-        yield Edit(KIND, f"go through `{node.name}` as one row.", [change], dict(THE_KNOWN_WAY))
+        reads = {read.site: read for read in (*case.graph.reads_like(node), node) if _use(read) == _use(node)}
+        changes = [Change(read, f"{text_of(read)}.ravel()") for read in reads.values()]
+        yield Edit(KIND, f"go through `{node.name}` as one row.", changes, dict(THE_KNOWN_WAY), at=node)
+
+
+def _use(read: Node) -> str:
+    """`axes[i]`, for a read of `axes`."""
+    return read.scope.source.segment(read.scope.source.parents[read.site])
 
 
 def other_way_round(case: Case, node: Node, names: Names) -> Iterator[Edit]:
