@@ -6,6 +6,7 @@ python -m benchmarks.mutation --seed 7 --each 3   other slips, and fewer of them
 python -m benchmarks.mutation --only lstm axis    those of the sample whose id holds every word
 python -m benchmarks.mutation --kinds basic       only these kinds of slip, or groups of kinds
 python -m benchmarks.mutation benchmarks/mutation/written --written      slips that were written out one by one
+python -m benchmarks.mutation tests/cases/everyday.json                  notebooks that each have their own slip
 
 The notebooks in benchmarks/mutation/held_out, and `--kinds held-out`, are only for testing: tune nothing on them.
 """
@@ -17,7 +18,16 @@ from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from benchmarks.mutation.mutants import DEFAULT_KINDS, GROUPS, Mutant, all_mutants, kinds_named, sample, written_mutants
+from benchmarks.mutation.mutants import (
+    DEFAULT_KINDS,
+    GROUPS,
+    Mutant,
+    all_mutants,
+    broken_notebooks,
+    kinds_named,
+    sample,
+    written_mutants,
+)
 from benchmarks.mutation.notebooks import PROGRAMS, read_folder
 from benchmarks.mutation.running import Mode, preload
 from benchmarks.mutation.scoring import Result, score_program
@@ -31,7 +41,9 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="python -m benchmarks.mutation", description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("folder", nargs="?", type=Path, default=PROGRAMS, help="of .ipynb files, or .py with cells")
+    parser.add_argument(
+        "folder", nargs="?", type=Path, default=PROGRAMS, help="of .ipynb files, or .py with cells. Or a file of cases"
+    )
     parser.add_argument("--on", action="store_const", dest="mode", const="on", default="errors", help="trace each cell")
     parser.add_argument("--seed", type=int, default=0, help="draws another sample")
     parser.add_argument("--each", type=int, default=6, metavar="N", help="slips tried in each program")
@@ -53,6 +65,9 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def make_plan(arguments: argparse.Namespace) -> Plan:
+    if arguments.folder.is_file():
+        chosen = [case for case in broken_notebooks(arguments.folder) if all(w in case.id for w in arguments.only)]
+        return [(case.id, case.original, [case]) for case in chosen]
     plan = []
     for name, cells in read_folder(arguments.folder).items():
         if arguments.written:

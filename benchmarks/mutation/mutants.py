@@ -94,15 +94,30 @@ def all_mutants(program: str, cells: list[str], kinds: Iterable[str] = DEFAULT_K
 def written_mutants(folder: Path, program: str, cells: list[str]) -> list[Mutant]:
     """Those in the folder's `slips.json`, where each slip is a piece of the notebook and what stands in its place."""
     file = folder / "slips.json"
+    written = json.loads(file.read_text()).get(program, []) if file.exists() else []
+    return [
+        _of_one_cell(
+            f"{program}:written:{number}", cells, [cell.replace(slip["meant"], slip["slip"]) for cell in cells]
+        )
+        for number, slip in enumerate(written)
+    ]
+
+
+def broken_notebooks(file: Path) -> list[Mutant]:
+    """Each case in the file has the `cells` of a notebook with one `slip`, and what was `meant` in its place."""
     mutants = []
-    for number, slip in enumerate(json.loads(file.read_text()).get(program, []) if file.exists() else []):
-        broken = [cell.replace(slip["meant"], slip["slip"]) for cell in cells]
-        places = edited_places(broken, cells)
-        cell = places[0][0]
-        lines = cells[cell - 1].encode().split(b"\n")
-        whole = Edit((1, 0), (len(lines), len(lines[-1])), broken[cell - 1], tuple(line for _, line in places))
-        mutants.append(Mutant(f"{program}:written:{number}", "written", cells, cell, whole))
+    for case in json.loads(file.read_text()):
+        meant = [cell.replace(case["slip"], case["meant"]) for cell in case["cells"]]
+        mutants.append(_of_one_cell(case["id"], meant, case["cells"]))
     return mutants
+
+
+def _of_one_cell(name: str, meant: list[str], broken: list[str]) -> Mutant:
+    places = edited_places(broken, meant)
+    cell = places[0][0]
+    lines = meant[cell - 1].encode().split(b"\n")
+    whole = Edit((1, 0), (len(lines), len(lines[-1])), broken[cell - 1], tuple(line for _, line in places))
+    return Mutant(name, "written", meant, cell, whole)
 
 
 def sample(mutants: list[Mutant], size: int, seed: str) -> list[Mutant]:

@@ -29,6 +29,7 @@ from tfdebug.diagnose.wanted_result import require_result
 from tfdebug.history import History
 from tfdebug.infer.graph import Node, Scope, Trace
 from tfdebug.infer.interpreter import Interpreter
+from tfdebug.infer.merging import is_size
 from tfdebug.infer.sizes import tensors_in
 from tfdebug.libraries import conversions, default_device, faults
 from tfdebug.libraries.device_asserts import reports_an_assert
@@ -50,10 +51,11 @@ def warn_of_fault(report: Report) -> None:
 
 
 def _takes_tensors(written: Node | None) -> bool:
-    """Whether it is an op or a call on tensors, on which earlier cells may shed light."""
+    """Whether it is an op or a call on tensors or on a shape, on which earlier cells may shed light."""
     if not written or not (written.op or written.call):
         return False
-    return any(any(tensors_in(operand.fact)) for operand in written.operands)
+    facts = [operand.fact for operand in written.operands]
+    return any(any(tensors_in(fact)) or (isinstance(fact, tuple) and any(map(is_size, fact))) for fact in facts)
 
 
 class Investigation:

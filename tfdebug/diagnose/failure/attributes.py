@@ -55,8 +55,10 @@ def failing_step(interpreter: Interpreter, error: BaseException, place: Place, s
 
 def _look_into_a_long_list(interpreter: Interpreter, value: Node) -> None:
     """In passing, only a short one is described."""
-    found = interpreter.objects.described_as(value.fact) if type(value.fact) is Opaque else None
-    if type(found) is list:
+    if type(value.fact) is not Opaque or not isinstance(value.site, ast.Name):
+        return
+    found, is_certain = interpreter.variables.real_value(value.scope, value.site)
+    if type(found) is list and is_certain:
         interpreter.confirm(value, observe(found), certain=True)
 
 

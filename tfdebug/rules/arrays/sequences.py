@@ -132,7 +132,7 @@ def compared_after_a_join(x: Tensor, sign: str) -> Fact:
     x = x.called("input")
     summary = f"`{sign}` is worked out before the comparisons beside it, so it gets `{x.name}` and not a mask"
     advice = f"Put each comparison in brackets of its own: `(a > 0) {sign} (a < 1)`."
-    raise ShapeError(Finding(Kind.BAD_ARGUMENT, sign, summary, [x.operand()], advice=[advice]))
+    raise ShapeError(Finding(Kind.BAD_ARGUMENT, "compare", summary, [x.operand()], advice=[advice]))
 
 
 @checked

@@ -12,7 +12,7 @@ from tfdebug.core.facts import Fact, Layer, Tensor
 from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.repair.edits.steps import MEANS_OF_A_STEP
 from tfdebug.diagnose.repair.scope import Names, lookups_at, variables, words
-from tfdebug.diagnose.repair.text import Change, Edit, is_value, rewritten, text_of
+from tfdebug.diagnose.repair.text import Change, Edit, is_value, text_of
 from tfdebug.diagnose.walks import (
     ancestors,
     arguments,
@@ -20,7 +20,6 @@ from tfdebug.diagnose.walks import (
     callee_name,
     is_made_just_before,
     measure_of,
-    outermost,
     taker_of,
     tensor_arguments,
 )
@@ -141,7 +140,6 @@ def _replacements(case: Case, node: Node, kind: str, others: list[tuple[str, Nod
     own = text_of(node)
     there = {own, *map(text_of, _neighbours(case, node))}
     others = [(name, value) for name, value in others if name not in there and _could_help(case, node.fact, value.fact)]
-    others = [(name, value) for name, value in others if not _assigns_to_itself(case, node, name)]
     is_an_owner = isinstance(node.scope.source.parents.get(node.site), ast.Attribute)
     # No rule says that a loss has no items, or a scaler no coefficients.
     if isinstance(node.fact, Layer) and (is_an_owner or _is_looped_over(case, node)):
@@ -152,11 +150,6 @@ def _replacements(case: Case, node: Node, kind: str, others: list[tuple[str, Nod
         traits = partial(_traits, case, node, name, value)
         title, means = f"use `{name}`, not `{own}`.", _as_a_step(node, value)
         yield Edit(kind, title, [Change(node, name)], means=means, slip=(own, name), costly_traits=traits)
-
-
-def _assigns_to_itself(case: Case, node: Node, name: str) -> bool:
-    whole = outermost(case.graph.parent, node)
-    return assigned_name(whole) == rewritten(whole, {node.site: name})
 
 
 def _as_a_step(node: Node, value: Node) -> str | None:
