@@ -2,6 +2,7 @@
 
 import argparse
 import configparser
+import os
 import re
 import sys
 from pathlib import Path
@@ -9,13 +10,15 @@ from pathlib import Path
 import nbformat
 from nbclient import NotebookClient
 
+from tfdebug.magic.saved_notebook import PATH_FROM_JUPYTER
+
 NOTEBOOKS = Path(__file__).parents[1] / "notebooks"
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 CELL_SECONDS = 600
 
 
 def run(path):
-    """The notebook with fresh outputs."""
+    """The notebook with fresh outputs. Its kernel is told of the file, as in JupyterLab. nbval's is not."""
     notebook = nbformat.read(path, as_version=4)
     NotebookClient(
         notebook,
@@ -24,7 +27,7 @@ def run(path):
         record_timing=False,
         store_widget_state=False,
         resources={"metadata": {"path": path.parent}},
-    ).execute()
+    ).execute(env={**os.environ, PATH_FROM_JUPYTER: str(path.absolute())})
     return notebook
 
 

@@ -41,7 +41,6 @@ from tfdebug.diagnose.repair.edits import (
 from tfdebug.diagnose.repair.edits.twins import EditsAt, Twins
 from tfdebug.diagnose.repair.scope import Names
 from tfdebug.diagnose.repair.text import Change, Edit, rewritten, text_of
-from tfdebug.diagnose.walks import assigned_name, outermost
 from tfdebug.infer.graph import Node
 
 Kinds = tuple[EditsAt, ...]
