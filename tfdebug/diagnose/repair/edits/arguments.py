@@ -311,7 +311,8 @@ def sibling_op(case: Case, node: Node, names: Names) -> Iterator[Edit]:
 def _stacks_ragged_samples(call: Node) -> bool:
     """Batches are of one length but for the last. Samples of any length need padding, and not another join."""
     shapes = {tensor.shape for operand in call.operands for tensor in tensors_in(operand.fact)}
-    collates = call.scope.caller is not None and (call.scope.caller.library or not call.scope.returns_to_caller)
+    is_a_callback = call.scope.caller is not None and (call.scope.caller.library or not call.scope.returns_to_caller)
+    collates = is_a_callback and not any(isinstance(given.site, ast.List | ast.Tuple) for given in call.operands)
     return call.family is Family.STACK and len(shapes) > (1 if collates else 2)
 
 

@@ -261,8 +261,9 @@ def _result_words(node: Node) -> set[str]:
 def _likeness(first: str, second: str) -> float:
     """The share of their words that is the same, or else of their letters."""
     own, other = words(first), words(second)
-    if len(own) > 1 or len(other) > 1:
-        return len(set(own) & set(other)) * 2 / (len(own) + len(other))
+    shared = len(set(own) & set(other))
+    if shared or min(len(own), len(other)) > 1 or "_" in first + second:
+        return shared * 2 / (len(own) + len(other) or 1)
     return difflib.SequenceMatcher(None, first.lower(), second.lower()).ratio() / 2
 
 
