@@ -127,7 +127,9 @@ def test_a_fix_that_only_runs_cells_again_has_only_that_button(lab):
 
 def test_a_fix_goes_by_the_cells_below(lab):
     marks = "marks = np.random.rand(30, 5)\nmeans = marks.mean(axis=1)"
-    with lab.notebook(SETUP, marks, "centred = marks - means", "first = means[:, 0]") as cells:
+    below = "pairs = np.column_stack([means, np.ones(30)])"
+    with lab.notebook(SETUP, marks, "centred = marks - means", below) as cells:
         cells.run_all(until=2)
         apply(cells[2])
-        assert "axis=1, keepdims=True" in cells.source(1)
+        cells.run_all(until=3)
+        assert cells.outputs(3) == []

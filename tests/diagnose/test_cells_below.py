@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.diagnose.helpers import NUMPY, TORCH, run_all, run_as
+from tests.diagnose.helpers import NUMPY, TORCH, run_all, run_as, take
 from tfdebug.magic.saved_notebook import PATH_FROM_JUPYTER, PATH_FROM_VS_CODE
 
 
@@ -37,11 +37,12 @@ def broken_below(repairs):
     return {text for text, repair in repairs.items() if repair.breaks_below}
 
 
-@pytest.mark.parametrize(("width", "repaired"), [(5, "axis=0"), (30, "keepdims=True")])
-def test_the_cells_below_decide_between_two_fixes(kernel, save, width, repaired):
+@pytest.mark.parametrize("length", [5, 30])
+def test_the_cells_below_decide_between_two_fixes(kernel, save, length):
     cells = [NUMPY, "marks = np.random.rand(30, 5)\nmeans = marks.mean(axis=1)", "centred = marks - means"]
-    save(*cells, f"pairs = np.column_stack([means, np.ones({width})])" if width == 5 else "first = means[:, 0]")
-    assert repaired in run_all(kernel, *cells).fixes[0].diff[-1]
+    save(*cells, f"pairs = np.column_stack([means, np.ones({length})])")
+    take(kernel, run_all(kernel, *cells).fixes[0], dict(enumerate(cells, 1)))
+    assert len(kernel["means"]) == length
 
 
 @pytest.mark.parametrize(

@@ -180,6 +180,22 @@ NEVER_OFFERED = {
         "clean.columns = raw.columns",
         "= clean.columns",
     ),
+    "a block for labels that count from 1": (
+        "y, rows = np.arange(9) % 3 + 1, np.zeros((9, 3))",
+        "rows[np.arange(9), y] = 1",
+        "ix_",
+    ),
+    "a mean as a position": (
+        "letters, scores = list('abcd'), torch.rand(4)",
+        "best = scores.item()\nletters[best]",
+        "mean",
+    ),
+    "a helper that is defined further down": (
+        "K, R = np.ones((3, 3)), np.ones((3, 3))\nP = K @ R\n"
+        "def widen(x):\n    return np.c_[x, np.ones(len(x))]\npoints = widen(np.ones((9, 3)))",
+        "P @ points.T",
+        "widen(R)",
+    ),
     "samples end to end": (
         "def collate(batch):\n    return torch.stack(batch)\n"
         "loader = torch.utils.data.DataLoader([torch.ones(3), torch.ones(5)], 2, collate_fn=collate)",

@@ -94,9 +94,10 @@ def run_turn(interpreter: Interpreter, scope: Scope, loop: ast.For | ast.While, 
 def run_next_turn(interpreter: Interpreter, scope: Scope, loop: ast.For) -> None:
     """After one that failed. It shows whether what a turn hands on, such as a growing sequence, fits the next."""
     statements = [statement for statement in loop.body if isinstance(statement, ast.Assign)]
-    handed_on = _values(interpreter, scope, needed(loop) & frozenset().union(*map(assigned, statements)))
+    handed_on = needed(loop) & frozenset().union(*map(assigned, statements))
+    values = [value for name in handed_on for value in scope.visible(name)]
     counter = interpreter.variables.latest(scope, getattr(loop.target, "id", ""))
-    if not counter or not any(getattr(value.fact, "rank", 0) for value in handed_on.values()):
+    if not counter or not any(getattr(value.fact, "rank", 0) for value in values):
         return
     scope.cache = {}
     counted = interpreter.evaluate(scope, loop.iter)

@@ -15,6 +15,14 @@ from tfdebug.diagnose.repair.text import Edit
 from tfdebug.infer.graph import Link, Node
 
 
+def is_replayed_below(features: Features) -> bool:
+    return "is replayed below" in features
+
+
+def lets_the_cells_below_run(features: Features) -> bool:
+    return is_replayed_below(features) and not features.keys() & {"fails below", "leaves a failure below"}
+
+
 class CellsBelow:
     def __init__(self, case: Case, names: Names, graph: Graph) -> None:
         """The `graph` is the case's own, followed by those cells."""

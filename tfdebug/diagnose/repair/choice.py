@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from tfdebug.diagnose.repair.below import is_replayed_below, lets_the_cells_below_run
 from tfdebug.diagnose.repair.edits.reductions import CROPS
 from tfdebug.diagnose.repair.search import Repair
 
@@ -23,16 +24,20 @@ class Choice(NamedTuple):
 
 
 def choose(repairs: Sequence[Repair]) -> Choice:
-    """`repairs` have the likeliest first, which stands for all with its effect, unless a checked one comes close."""
+    """`repairs` have the likeliest first, which stands for all with its effect.
+
+    Another takes its place that is checked and comes close, or that alone lets the cells below run.
+    """
     chances: dict[object, float] = {}
     best: dict[object, Repair] = {}
     for repair in repairs:
         chances[repair.effect] = chances.get(repair.effect, 0.0) + repair.probability
         leader = best.setdefault(repair.effect, repair)
-        if repair.checked and not leader.checked and repair.probability > CLOSE * leader.probability:
+        is_better_checked = repair.checked and not leader.checked and repair.probability > CLOSE * leader.probability
+        if is_better_checked or (lets_the_cells_below_run(repair.features) and _holds_them_up(leader)):
             best[repair.effect] = repair
     ranked = sorted(chances, key=lambda effect: -chances[effect])[:MOST_FIXES]
-    likely = [best[effect] for effect in ranked if chances[effect] >= WORTH_A_MENTION]
+    likely = [best[effect] for effect in ranked if chances[effect] >= _worth_a_mention(best[effect])]
     # Where the rule names two ways out, as another loss or other targets, either is right.
     asked_for = [repair.effect for repair in likely if repair.features.get("asked for")]
     right = asked_for if ranked and ranked[0] in asked_for else ranked[:1]
@@ -40,6 +45,14 @@ def choose(repairs: Sequence[Repair]) -> Choice:
         return Choice([likely[0], *filter(_hides_nothing, likely[1:])], [])
     guesses = [repair for repair in likely if chances[repair.effect] >= WORTH_A_GUESS]
     return Choice([], [repair for repair in guesses if repair.checked and _hides_nothing(repair)])
+
+
+def _worth_a_mention(repair: Repair) -> float:
+    return WORTH_A_MENTION / 2 if repair.features.get("asked for") else WORTH_A_MENTION
+
+
+def _holds_them_up(repair: Repair) -> bool:
+    return is_replayed_below(repair.features) and not lets_the_cells_below_run(repair.features)
 
 
 def _hides_nothing(repair: Repair) -> bool:

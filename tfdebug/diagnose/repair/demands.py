@@ -9,7 +9,8 @@ from collections.abc import Callable, Mapping
 import numpy as np
 
 from tfdebug.core.facts import Fact, Tensor
-from tfdebug.infer.graph import Node
+from tfdebug.diagnose.walks import tensor_arguments
+from tfdebug.infer.graph import Node, maker
 from tfdebug.infer.python_semantics import length
 from tfdebug.infer.symbols import Repeated
 from tfdebug.libraries import crossings
@@ -20,7 +21,10 @@ _FORMATS_OF_NUMBERS = tuple("dfeg%")
 
 def is_misused(parents: Mapping[Node, Node], node: Node, fact: Fact, fact_of: Callable[[Node], Fact]) -> bool:
     """Whether Python would raise if the node had this fact."""
-    site = node.site
+    site, made = node.site, maker(node)
+    if getattr(made.call and made.call.func, "attr", None) == "item" and (arrays := tensor_arguments(made)):
+        dtype = getattr(fact_of(arrays[0]), "dtype", None)
+        fact = Tensor((), dtype, "python")  # its value is not known, but its type is
     match node.scope.source.parents.get(site):
         case ast.Subscript(value, key) if value is site:
             return _is_a_number(fact) and not _only_adds_axes(key)

@@ -183,11 +183,11 @@ class _Replay:
             self._judge.target(fact)
         elif self._judge.does_harm(node, fact):
             raise Rejected
+        self._judge.use_of(node, fact)
         if revalue := self._revalue_of(node):
             fact = _revalued(fact, node.fact, revalue)
         elif node not in self._unseen and node is not self._case.node and _is_same(fact, node.fact):
             return False
-        self._judge.use_of(node, fact)
         self._facts[node] = fact
         return True
 

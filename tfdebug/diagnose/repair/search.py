@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import copy
 import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -42,7 +43,7 @@ _MEND_A_TYPE = ("cast", "remove cast")
 _MEND_A_SHAPE = ("add axis", "drop axis", "reorder", "flatten samples")
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Repair:
     edits: Sequence[Edit]
     outcome: Outcome
@@ -156,7 +157,8 @@ def _second_edit(case: Case, names: Names, given: Sequence[Edit], first: Repair)
             node.compute([named(source) for source in node.inputs])
         except ShapeError as error:
             finding = error.finding
-        options = _survivors(Case(case.graph, finding, node), names, (), MOST_STEPS_FOR_A_SECOND_EDIT, kinds)
+        as_if = copy.copy(case.graph)  # what edits have noted of the graph no longer holds
+        options = _survivors(Case(as_if, finding, node), names, (), MOST_STEPS_FOR_A_SECOND_EDIT, kinds)
     for option in _ranked(options):
         one, other = first.edits[0], option.edits[0]
         edits = together(one, other)

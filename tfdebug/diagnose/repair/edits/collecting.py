@@ -45,7 +45,9 @@ def _holds_all_samples_in_batches(case: Case, name: str) -> bool:
     """The failing op is given that list, and beside it as many samples as its batches have together."""
     given = {operand.name: operand.fact for operand in case.node.operands[1:]}
     batches = given.pop(name, None)
-    if not isinstance(batches, list) or not all(isinstance(batch, Tensor) and batch.rank for batch in batches):
+    if not isinstance(batches, list) or len(batches) < 2:
+        return False
+    if not all(isinstance(batch, Tensor) and batch.rank for batch in batches):
         return False
     return sum(batch.shape[0] or 0 for batch in batches) in map(python.length, given.values())
 

@@ -85,7 +85,7 @@ def one_from_each_row(case: Case, node: Node, names: Names) -> Iterator[Edit]:
 
 def every_combination(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     """`table[rows, columns]` pairs the two lists, where the block that they span was meant."""
-    if not isinstance(node.site, ast.Subscript) or not node.op or len(node.operands) < 2:
+    if not isinstance(node.site, ast.Subscript) or not node.op or len(node.operands) < 2 or case.out_of_range:
         return
     table, key = node.operands[:2]
     items = _items(key)

@@ -36,6 +36,8 @@ _COMPUTE = (Family.ARITHMETIC, Family.PRODUCT, Family.DENSE, Family.CONVOLUTION,
 def insert_reduction(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     if not can_wrap(case, node) or not node.fact.rank or case.distance[node] > FARTHEST_WRAP // 2:
         return
+    if node.fact.non_numbers:
+        return
     spelling, kind = names.spelling(node), case.finding.kind
     may_be_scores = not node.fact.is_integer or (node.fact.rank > 1 and case.finding.violated(NotLabels) is not None)
     are_labels = node.fact.rank == 1 and any(holds_whole_numbers(given.fact) for given in tensor_arguments(case.node))

@@ -9,8 +9,9 @@ from tfdebug.core.facts import Tensor
 from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.repair.scope import Names, can_be_repeated_at
 from tfdebug.diagnose.repair.text import THE_KNOWN_WAY, Change, Edit, rewritten, text_of
-from tfdebug.diagnose.walks import assigned_name, callee_name, tensor_arguments
+from tfdebug.diagnose.walks import assigned_name, callee_name, taker_of, tensor_arguments
 from tfdebug.infer.graph import Node, maker
+from tfdebug.infer.symbols import Stream
 from tfdebug.libraries.alternatives import GIVES_WHAT_IT_CHANGES, SCORES_ITS_OWN_PREDICTIONS
 from tfdebug.libraries.families import Formula
 
@@ -21,14 +22,17 @@ def take_the_first(case: Case, node: Node, names: Names) -> Iterator[Edit]:
         return
     if isinstance(node.fact, tuple) and node.fact and isinstance(node.fact[0], Tensor | float):
         is_a_librarys = not node.inner or node.inner.library
-        traits = dict(THE_KNOWN_WAY) if is_a_librarys and not _is_taken_apart(case, node) else {}
+        traits = dict(THE_KNOWN_WAY) if is_a_librarys and not _is_known_for_a_tuple(case, node) else {}
         title = f"take the first of the things that `{callee_name(node)}` returns."
         yield Edit("first item", title, [Change(node, f"{text_of(node)}[0]")], traits)
 
 
-def _is_taken_apart(case: Case, results: Node) -> bool:
-    """Then its author knows that there are several."""
+def _is_known_for_a_tuple(case: Case, results: Node) -> bool:
+    """Its author takes it apart, loops over it, or gives it to an op that accepts it."""
     for read in (results, *(user for user in case.graph.users[results] if maker(user) is results)):
+        taker = taker_of(case.graph.parent, read)
+        if taker and taker is not case.node and (taker.op or isinstance(taker.fact, Stream)) and taker.ran:
+            return True
         match read.scope.source.parents.get(read.site):
             case ast.Subscript(whole) | ast.Assign([ast.Tuple()], whole) | ast.Attribute(whole) if whole is read.site:
                 return True

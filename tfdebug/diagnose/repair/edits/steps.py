@@ -72,6 +72,8 @@ def call_a_helper(case: Case, node: Node, names: Names) -> Iterator[Edit]:
         is_running = call.inner is not None and call.inner.owner is node.scope.owner
         if source.fact.shape[1:] != node.fact.shape[1:] or helper == callee_name(node) or is_running:
             continue
+        if not node.scope.caller and not means_the_same(node, call.operands[0]):  # it is defined further down
+            continue
         zeros, code = names.spelling(node).function("zeros"), _applied_to(node, call, source)
         if zeros and code:
             shape = tuple(int(size) for size in (node.fact.shape[0], *call.fact.shape[1:]))
