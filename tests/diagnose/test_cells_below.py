@@ -139,3 +139,9 @@ def test_a_result_that_is_kept_in_a_function_is_kept_in_the_calls_below(kernel, 
     run_all(kernel, *cells)
     assert "mends a failure below" in repairs["x = x.flatten(1)"].features
     assert "leaves a failure below" not in repairs["x = x.flatten(1)"].features
+
+
+def test_cells_below_that_use_other_data_do_not_count(kernel, save, repairs):
+    save(*SCALED, "torch.ones(3) + torch.ones(4)")
+    run_all(kernel, *SCALED)
+    assert repairs and not any("below" in name for repair in repairs.values() for name in repair.features)

@@ -6,7 +6,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-from tfdebug.core.facts import UNSEEN, Tensor
+from tfdebug.core.facts import UNSEEN, Layer, Tensor
 from tfdebug.diagnose.case import Case, Graph
 from tfdebug.diagnose.repair.features.terms import Features
 from tfdebug.diagnose.repair.replay import Replayer
@@ -14,13 +14,20 @@ from tfdebug.diagnose.repair.scope import Names
 from tfdebug.diagnose.repair.text import Edit
 from tfdebug.infer.graph import Link, Node
 
-
-def is_replayed_below(features: Features) -> bool:
-    return "is replayed below" in features
+IS_REPLAYED_BELOW = "is replayed below"
+LEAVES_A_FAILURE = "leaves a failure below"
 
 
 def lets_the_cells_below_run(features: Features) -> bool:
-    return is_replayed_below(features) and not features.keys() & {"fails below", "leaves a failure below"}
+    return IS_REPLAYED_BELOW in features and not features.keys() & {"fails below", LEAVES_A_FAILURE}
+
+
+def _computed_from(sources: set[Node], nodes: Sequence[Node]) -> set[Node]:
+    found = set(sources)
+    for node in nodes:
+        if not found.isdisjoint(node.inputs):
+            found.add(node)
+    return found
 
 
 class CellsBelow:
@@ -28,23 +35,29 @@ class CellsBelow:
         """The `graph` is the case's own, followed by those cells."""
         self._graph, self._first = graph, len(case.trace.nodes)
         self._replayer = Replayer(Case(graph, case.finding, case.node), names)
-        self._failing = {node for node in graph.trace.nodes[self._first :] if node.failed}
+        data = [node for node in case.distance if isinstance(node.fact, Tensor | Layer) or node is case.node]
+        shared = {*data, *(run for node in data for run in graph.runs.get(node.site, ()))}
+        self._related = _computed_from(shared, graph.trace.nodes[min(node.id for node in shared) :])
+        self._failing = {node for node in self._related if self._is_below(node) and node.failed}
+
+    @property
+    def share_data_or_code(self) -> bool:
+        return any(map(self._is_below, self._related))
 
     def replay(self, edits: Sequence[Edit]) -> tuple[Features, Node | None]:
         """With the first step there that the edits would break."""
         outcome = self._replayer.replay([self._carried_on(edit) for edit in edits])
         if not outcome:
-            return {"is replayed below": 1.0, "fails below": 1.0}, None
+            return {"fails below": 1.0}, None
         faulty = [node for node, found in outcome.later if self._is_below(node) and found.severity == "error"]
-        broken = [node for node in faulty if node not in self._failing]
+        broken = [node for node in faulty if not node.failed]
         changed = {node: fact for node, fact in outcome.facts.items() if self._is_below(node)}
         passed = [node for node, fact in changed.items() if node.link is Link.EXPRESSION and isinstance(fact, Tensor)]
         passed += filter(self._is_below, outcome.accepted)
         unmended = self._failing - {*changed, *outcome.accepted}
         found = {
-            "is replayed below": True,
             "fails below": bool(broken),
-            "leaves a failure below": bool(unmended),
+            LEAVES_A_FAILURE: bool(unmended),
             "mends a failure below": unmended != self._failing,
             "borne out below": math.log1p(len({node.site for node in passed})),
             "reaches below": bool(changed),

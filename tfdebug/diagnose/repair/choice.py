@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tfdebug.diagnose.repair.below import is_replayed_below, lets_the_cells_below_run
+from tfdebug.diagnose.repair.below import IS_REPLAYED_BELOW, lets_the_cells_below_run
 from tfdebug.diagnose.repair.edits.reductions import CROPS
 from tfdebug.diagnose.repair.search import Repair
 
@@ -52,7 +52,7 @@ def _worth_a_mention(repair: Repair) -> float:
 
 
 def _holds_them_up(repair: Repair) -> bool:
-    return is_replayed_below(repair.features) and not lets_the_cells_below_run(repair.features)
+    return IS_REPLAYED_BELOW in repair.features and not lets_the_cells_below_run(repair.features)
 
 
 def _hides_nothing(repair: Repair) -> bool:

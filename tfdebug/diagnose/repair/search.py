@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from tfdebug.core.errors import ShapeError
 from tfdebug.core.report import Kind
 from tfdebug.diagnose.case import Case
-from tfdebug.diagnose.repair.below import CellsBelow
+from tfdebug.diagnose.repair.below import IS_REPLAYED_BELOW, LEAVES_A_FAILURE, CellsBelow
 from tfdebug.diagnose.repair.cost import probabilities
 from tfdebug.diagnose.repair.edits import edits_for
 from tfdebug.diagnose.repair.effects import effect_of, is_beside_the_point
@@ -74,9 +74,14 @@ def search(case: Case, names: Names, given: Sequence[Edit] = ()) -> list[Repair]
 
 
 def _weigh_against(below: CellsBelow, repairs: Sequence[Repair], given: Sequence[Edit]) -> None:
-    for repair in repairs[:MOST_REPLAYED_BELOW]:
-        found, repair.breaks_below = below.replay([*given, *repair.edits])
-        repair.features |= found
+    if not below.share_data_or_code:
+        return
+    verdicts = {repair: below.replay([*given, *repair.edits]) for repair in repairs[:MOST_REPLAYED_BELOW]}
+    if not any(found.keys() - {LEAVES_A_FAILURE} for found, _ in verdicts.values()):  # no repair matters there
+        return
+    for repair, (found, broken) in verdicts.items():
+        repair.features |= found | {IS_REPLAYED_BELOW: 1.0}
+        repair.breaks_below = broken
     for repair in repairs[MOST_REPLAYED_BELOW:]:
         repair.features["is not replayed below"] = 1.0
 

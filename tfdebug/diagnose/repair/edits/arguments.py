@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from tfdebug.core.facts import UNSEEN, Fact, Layer, Tensor
 from tfdebug.core.report import Kind
 from tfdebug.core.violations import LossMisfit, SeparateArguments, WrongActivation, WrongDtype
+from tfdebug.core.ways_out import Converted
 from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.parameters import default_of, named_arguments, parameter_names, parameters_of
 from tfdebug.diagnose.repair.scope import Names, means_the_same, variable
@@ -373,7 +374,9 @@ def _sibling(case: Case, node: Node, name: str, change: Change) -> Edit:
     kind = {Family.LOSS: "other loss", Family.JOIN: "other join", Family.STACK: "other join", Family.PRODUCT: "product"}
     traits = {"asked for": float(_is_asked_for(case, name)), f"kind: use {alternatives.SYNONYMS.get(name, name)}": 1.0}
     means: object = (node.site, "siblings") if family.joins or family is Family.PRODUCT else None
-    if family in (Family.FROM_DATA, Family.CAST) and case.finding.kind is Kind.DTYPE_MISMATCH:
+    wants_a_conversion = any(isinstance(way, Converted) for way in case.finding.ways_out)
+    converts_by_itself = node is case.node and family is node.family and wants_a_conversion  # `reshape` for `view`
+    if converts_by_itself or (family in (Family.FROM_DATA, Family.CAST) and case.finding.kind is Kind.DTYPE_MISMATCH):
         means = "converts"
     revalue = None if family.keeps_values or family is Family.LOSS else lambda _: None  # the values are others now
     return Edit(

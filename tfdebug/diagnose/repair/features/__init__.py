@@ -25,7 +25,7 @@ from tfdebug.diagnose.repair.outcome import Outcome
 from tfdebug.diagnose.repair.text import IS_THE_KNOWN_WAY, Edit, text_of
 from tfdebug.infer.sizes import shapes_in
 
-_OF_SIGHT = ("loses sight", "passes an op without a rule", "its rule abstains")
+_OF_GUESSES = ("kind:", "case:", "words ", "loses sight", "passes an op without a rule", "its rule abstains")
 _TOKEN = re.compile(r"\w+")
 
 
@@ -58,7 +58,7 @@ def features(case: Case, edit: Edit, outcome: Outcome) -> Features:
     found |= comments.of_the_comments(case, outcome) | naming.of_the_measure(case, edit)
     found |= custom.of_the_custom(case, outcome, reached)
     if IS_THE_KNOWN_WAY in found:  # how other edits fare with such a failure says nothing of this one
-        found = {name: value for name, value in found.items() if not name.startswith(("kind:", "case:", *_OF_SIGHT))}
+        found = {name: value for name, value in found.items() if not name.startswith(_OF_GUESSES)}
         found["is the known way out, unchecked"] = not outcome.certain
     return {name: float(value) for name, value in found.items() if value}
 

@@ -142,7 +142,7 @@ def of_the_edited_tensor(case: Case, edit: Edit, outcome: Outcome) -> Features:
         return {}
     had_samples = batch_axes(case, [was]) > 0
     return {
-        "leaves fewer numbers": edit.kind in _UNDONE_BY and elements(now) < elements(was),
+        "leaves fewer numbers": edit.kind in (*_UNDONE_BY, "index drops its axis") and elements(now) < elements(was),
         "leaves a single number": was.rank > 0 and now.rank == 0,
         "displaces the samples": had_samples and was.shape[:1] != now.shape[:1] and was.shape[0] in now.shape,
         "puts the samples first": not had_samples and batch_axes(case, [now]) > 0,
