@@ -202,6 +202,14 @@ NEVER_OFFERED = {
         "next(iter(loader))",
         "torch.cat",
     ),
+    "the data of an object that is no tensor": (
+        "class Store:\n    def __init__(self, x):\n        self.data = x.sum()\nstore = Store(torch.rand(4))",
+        "store.data[0]",
+        "store.item()",
+    ),
+    "the data of an empty tensor": ("x = torch.rand(4, 3)[4:]", "x.data[0]", "item()"),
+    "a list that is no row": ("low, high = np.zeros(3), np.ones(3)", "first = [low, high][:, 0]", "high],"),
+    "two rows with no list around them": ("", "np.array([1, 2] [3, 4])", "np.array([1, 2], [3"),
 }
 
 

@@ -138,8 +138,10 @@ def missing_comma(case: Case, node: Node, names: Names) -> Iterator[Edit]:
 def comma_between_rows(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     """Without one, the second row is read as an index into the first."""
     index = node.scope.source.parents.get(node.site)
-    is_indexed = isinstance(index, ast.Subscript) and index.value is node.site
-    if isinstance(node.site, ast.List) and node in case.node.operands and is_indexed:
+    if not isinstance(node.site, ast.List) or not isinstance(index, ast.Subscript) or index.value is not node.site:
+        return
+    is_a_row = isinstance(node.scope.source.parents.get(index), ast.List | ast.Tuple)
+    if is_a_row and node in case.node.operands:
         change = Change(node, f"{text_of(node)},", "")
         yield past_the_failure(case.node, "comma", f"put a comma after `{node.name}`.", change)
 
@@ -148,8 +150,10 @@ def number_in_a_tensor(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     """`loss.data[0]` comes from the time when a PyTorch loss had an axis."""
     match node.site:
         case ast.Subscript(ast.Attribute(_, "data"), ast.Constant(0)) if node is case.node:
-            change = Change(node, f"{text_of(node.operands[0].operands[0])}.item()", "")
-            yield past_the_failure(node, "one number", "take the number with `item`.", change)
+            for owner in node.operands[0].operands:
+                if isinstance(owner.fact, Tensor) and owner.fact.rank == 0:
+                    change = Change(node, f"{tight(owner)}.item()", "")
+                    yield past_the_failure(node, "one number", "take the number with `item`.", change)
 
 
 def sizes_as_one_shape(case: Case, node: Node, names: Names) -> Iterator[Edit]:

@@ -32,16 +32,14 @@ def whole_windows(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     counted = maker(looped) if looped else None
     if not counted or not counted.call or not width or not is_size(width.fact) or counted.fact.step >= width.fact:
         return
-    is_short = any(size == length(node.fact) < wanted == width.fact for _, size, wanted in _misfits(case))
+    is_short = any(
+        size == length(node.fact) < wanted == width.fact for _, size, wanted in case.misfits if size and wanted
+    )
     stop = stop_of(counted)
     if stop.fact == length(series.fact) and (is_short or case.node.family in (Family.FROM_DATA, Family.STACK)):
         code = f"{text_of(stop)} - {tight(width)} + 1"
         title = f"stop the loop at `{code}`, where the last whole window starts."
         yield past_the_failure(case.node, "whole windows", title, Change(stop, code, ""))
-
-
-def _misfits(case: Case) -> list[tuple[object, int, int]]:
-    return [(operand, size, wanted) for operand, size, wanted in case.misfits if size and wanted]
 
 
 def _slices_in(key: Node) -> list[Node]:
