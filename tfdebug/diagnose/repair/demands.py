@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 import numpy as np
 
@@ -43,6 +43,12 @@ def is_misused(parents: Mapping[Node, Node], node: Node, fact: Fact, fact_of: Ca
         case ast.Attribute(_, name):
             return _lacks(fact, name, node.fact)
     return False
+
+
+def would_fail_on_an_array(reads: Iterable[Node]) -> bool:
+    """One of them takes an attribute that no array has, such as `append`."""
+    uses = [read.scope.source.parents.get(read.site) for read in reads]
+    return any(isinstance(use, ast.Attribute) and not hasattr(np.ndarray, use.attr) for use in uses)
 
 
 def _is_a_number(fact: Fact) -> bool:

@@ -157,12 +157,12 @@ def one_value(x: Tensor, op: str) -> Fact:
 
 def has_items(name: str, value: Fact) -> Fact:
     """For a value that is indexed. A whole number from NumPy is seen as Python's."""
-    x = as_tensor(value).called(name)
+    x = replace(as_tensor(value), name=name)
     if x.rank:
         return ACCEPTED
     summary = f"`{name}` is a single number, so it takes no index"
     advice = f"Find the step that took the axes from `{name}`, such as an `argmax` with no axis."
-    raise ShapeError(Finding(Kind.RANK_MISMATCH, "index", summary, [replace(x, name=name).operand()], advice=[advice]))
+    raise ShapeError(Finding(Kind.RANK_MISMATCH, "index", summary, [x.operand()], advice=[advice]))
 
 
 @checked

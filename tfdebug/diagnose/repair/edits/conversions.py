@@ -6,10 +6,9 @@ import ast
 from collections.abc import Iterator
 from dataclasses import replace
 
-import numpy as np
-
 from tfdebug.core.ways_out import Converted
 from tfdebug.diagnose.case import Case
+from tfdebug.diagnose.repair.demands import would_fail_on_an_array
 from tfdebug.diagnose.repair.edits.ways_out import KIND
 from tfdebug.diagnose.repair.scope import Names
 from tfdebug.diagnose.repair.text import THE_KNOWN_WAY, Change, Edit, is_value, separator_before, text_of, tight
@@ -56,9 +55,8 @@ def _for_all_its_uses(case: Case, edit: Edit) -> Edit | None:
     if more or not is_a_variable or is_in_a_loop(read) or hasattr(statement.site, "body"):
         return None
     reads = [user for user in case.graph.reads_like(read) if user.id >= read.id]
-    around = [user.scope.source.parents.get(user.site) for user in reads]
-    needs_its_own = any(isinstance(use, ast.Attribute) and not hasattr(np.ndarray, use.attr) for use in around)
-    if Converted("numpy.array") not in case.finding.ways_out or len({user.site for user in reads}) < 2 or needs_its_own:
+    is_read_again = len({user.site for user in reads}) > 1
+    if Converted("numpy.array") not in case.finding.ways_out or not is_read_again or would_fail_on_an_array(reads):
         return None
     text = f"{read.name} = {code}{separator_before(statement, in_a_list=False)}{text_of(statement)}"
     return replace(edit, changes=[Change(statement, text, "")], assumes=dict.fromkeys(reads, code), at=read)

@@ -7,11 +7,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-import numpy as np
-
 from tfdebug.core.facts import Tensor
 from tfdebug.core.report import Kind
 from tfdebug.diagnose.case import Case
+from tfdebug.diagnose.repair.demands import would_fail_on_an_array
 from tfdebug.diagnose.repair.scope import Names, variable
 from tfdebug.diagnose.repair.text import (
     THE_KNOWN_WAY,
@@ -97,12 +96,10 @@ def list_as_an_array(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     made = variable(node, index.value.id) if isinstance(index.value, ast.Name) else None
     if not made or not isinstance(made.fact, list | Repeated) or getattr(node.fact, "is_float", False):
         return
-    uses = [user.scope.source.parents.get(user.site) for user in case.graph.users[made]]
-    needs_a_list = any(isinstance(use, ast.Attribute) and not hasattr(np.ndarray, use.attr) for use in uses)
     array = names.reach_from(node)("numpy.array")
     if not array or (array in names.imports and node.fact.framework != "numpy"):
         return
-    if not assigned_name(made) or made.fact == [] or needs_a_list:
+    if not assigned_name(made) or made.fact == [] or would_fail_on_an_array(case.graph.users[made]):
         made = replace(node, site=index.value)
     change = Change(made, f"{array}({text_of(made)})", "")
     at = made if made.site is not index.value else node

@@ -67,8 +67,9 @@ def _takes_ids(case: Case) -> bool:
 def _meets_a_fraction(case: Case, node: Node) -> bool:
     """Nobody asks whether a class is above 0.5."""
     taker = case.graph.parent.get(node)
-    is_an_operator = taker is not None and isinstance(taker.site, ast.Compare | ast.BinOp)
-    return taker is not None and is_an_operator and any(_is_one_float(part.fact) for part in taker.operands)
+    if taker is None or not isinstance(taker.site, ast.Compare | ast.BinOp):
+        return False
+    return any(_is_one_float(part.fact) for part in taker.operands)
 
 
 def _is_one_float(fact: Fact) -> bool:
