@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from tfdebug.core.report import Finding, format_shape
+from collections.abc import Iterable
+
+from tfdebug.core.report import Finding, Kind, Operand, format_shape
 
 OPERANDS_IN_MESSAGE = 8
 
@@ -27,3 +29,7 @@ class ShapeError(ValueError):
         if hidden := len(finding.operands) - len(shapes):
             shapes.append(f"    and {hidden} more")
         return "\n".join([f"{finding.op}: {finding.summary}", *shapes, *finding.notes, *finding.advice])
+
+
+def bad_argument(op: str, summary: str, advice: str = "", operands: Iterable[Operand] = ()) -> ShapeError:
+    return ShapeError(Finding(Kind.BAD_ARGUMENT, op, summary, list(operands), advice=[advice] if advice else []))

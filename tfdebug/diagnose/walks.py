@@ -10,6 +10,7 @@ from tfdebug.infer.graph import Link, Node, maker
 from tfdebug.infer.sizes import Size, axis_parents
 from tfdebug.infer.symbols import Method
 from tfdebug.libraries.families import Family, Formula, family_of
+from tfdebug.rules import dtypes
 
 MOST_ANCESTORS = 400
 MOST_PIECES = 64
@@ -169,3 +170,9 @@ def name_given(node: Node) -> str | None:
         return node.name
     name = assigned_name(node)
     return name if name and "," not in name else None
+
+
+def is_a_number(fact: Fact) -> bool:
+    if isinstance(fact, Tensor):
+        return fact.rank == 0 and dtypes.category(fact.dtype) is not None
+    return isinstance(fact, int | float)

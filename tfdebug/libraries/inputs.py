@@ -12,20 +12,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tfdebug.core.errors import ShapeError
+from tfdebug.core.errors import bad_argument
 from tfdebug.core.facts import Tensor
 from tfdebug.core.limits import MOST_AXES, MOST_OPERANDS
-from tfdebug.core.report import Finding, Kind, Operand, Shape
+from tfdebug.core.report import Shape
 from tfdebug.libraries import registry
 from tfdebug.libraries.describe import dtype_name
 from tfdebug.rules.dialects import Dialect
 from tfdebug.rules.dtypes import stored_dtype
 
 PLAIN_VALUES = (list, tuple, range, bool, int, float, complex)
-
-
-def bad_argument(op: str, summary: str, advice: str = "", operands: Iterable[Operand] = ()) -> ShapeError:
-    return ShapeError(Finding(Kind.BAD_ARGUMENT, op, summary, list(operands), advice=[advice] if advice else []))
 
 
 def a_type(obj: object) -> str:

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tfdebug.core.errors import ShapeError
+from tfdebug.core.errors import ShapeError, bad_argument
 from tfdebug.core.facts import Tensor
 from tfdebug.core.limits import MOST_AXES
 from tfdebug.core.report import Finding, Kind, format_shape
-from tfdebug.libraries.inputs import bad_argument, read_shape
+from tfdebug.libraries.inputs import read_shape
 from tfdebug.ops.memo import LONGEST_REMEMBERED, remember_short
 from tfdebug.ops.operands import Array, Signature
 from tfdebug.rules.arrays import add_n as add_n_rule

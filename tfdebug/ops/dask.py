@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from tfdebug.libraries.inputs import bad_argument
+from tfdebug.core.errors import bad_argument
 
 
 def _dask() -> Any:

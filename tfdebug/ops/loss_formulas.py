@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from tfdebug.libraries.inputs import bad_argument
+from tfdebug.core.errors import bad_argument
 from tfdebug.ops import checks, dask
 from tfdebug.ops.operands import Array, place
 

@@ -12,8 +12,9 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from tfdebug.core.errors import bad_argument
 from tfdebug.core.report import Operand
-from tfdebug.libraries.inputs import a_type, bad_argument, has_shape, is_plain, read_plain, read_tensor
+from tfdebug.libraries.inputs import a_type, has_shape, is_plain, read_plain, read_tensor
 from tfdebug.ops import cpu, cuda, dask, gpu
 from tfdebug.rules.devices import HOST, check_same_device
 from tfdebug.rules.dialects import Dialect

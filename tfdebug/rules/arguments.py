@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NoReturn
 
-from tfdebug.core.errors import NoVerdict, ShapeError
+from tfdebug.core.errors import NoVerdict, ShapeError, bad_argument
 from tfdebug.core.facts import Fact, Opaque, Tensor, as_tensor
 from tfdebug.core.report import Finding, Kind, Operand, Shape
 from tfdebug.rules.axes import normalize_axis
@@ -49,7 +49,7 @@ def require_no_results(fact: Fact, fallback: str) -> None:
         shown = [item.called(name).operand() for item in fact if isinstance(item, Tensor)]
         summary = f"`{name}` is a tuple of {len(fact)} unlike things, where one array belongs"
         advice = "If it holds all the results of a call, unpack it, or take the one that you mean."
-        raise ShapeError(Finding(Kind.BAD_ARGUMENT, "tuple", summary, shown, advice=[advice]))
+        raise bad_argument("tuple", summary, advice, shown)
 
 
 def literal(tensor: Tensor) -> str:
@@ -132,14 +132,11 @@ def as_axes(axes: Fact, tensor: Tensor, op: str, dialect: Dialect) -> list[int]:
     found = [one_axis(axis, tensor, op, dialect) for axis in listed]
     if twice := [axis for axis in found if found.count(axis) > 1]:
         tensor = tensor.called("input")
-        raise ShapeError(
-            Finding(
-                Kind.BAD_ARGUMENT,
-                op,
-                f"axis {twice[0]} of `{tensor.name}` is named twice",
-                [tensor.operand(twice[: bool(tensor.rank)])],
-                advice=["Name each axis once."],
-            )
+        raise bad_argument(
+            op,
+            f"axis {twice[0]} of `{tensor.name}` is named twice",
+            "Name each axis once.",
+            [tensor.operand(twice[: bool(tensor.rank)])],
         )
     return found if tensor.rank else []
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from tfdebug.core.facts import UNSEEN, Fact, Layer, Opaque, Tensor
 from tfdebug.diagnose.failure.frames import Place
-from tfdebug.diagnose.walks import tensor_arguments
+from tfdebug.diagnose.walks import is_a_number, tensor_arguments
 from tfdebug.infer.graph import Link, Node, Scope
 from tfdebug.infer.interpreter import Interpreter
 from tfdebug.infer.sizes import tensors_in
@@ -76,7 +76,7 @@ def _suspects(interpreter: Interpreter, error: BaseException, written: Node) -> 
         return
     if type(error) is TypeError and isinstance(written.site, ast.BinOp) and _uses_numpy(written.scope):
         for listed, other in itertools.permutations(written.operands):
-            if (_holds_numbers(listed.fact) or isinstance(listed.fact, range)) and _is_a_number(other.fact):
+            if (_holds_numbers(listed.fact) or isinstance(listed.fact, range)) and is_a_number(other.fact):
                 yield listed, partial(containers.require_an_array, name=listed.name, use="takes no arithmetic")
     if owner and type(error) is TypeError and written.call and (array := _array_whose_size_is_called(owner)):
         yield array, partial(crossings.require_a_method, attribute=owner.site.attr, lacking=array.fact.framework)  # type: ignore[attr-defined]
@@ -115,10 +115,6 @@ def _holds_numbers(fact: Fact) -> bool:
         return False
     first = fact.item if isinstance(fact, Repeated) else next(iter(fact), None)
     return isinstance(first, Tensor | int | float) or _holds_numbers(first)
-
-
-def _is_a_number(fact: Fact) -> bool:
-    return isinstance(fact, int | float) or (isinstance(fact, Tensor) and not fact.rank)
 
 
 def _uses_numpy(scope: Scope) -> bool:

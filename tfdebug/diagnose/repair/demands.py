@@ -9,12 +9,11 @@ from collections.abc import Callable, Iterable, Mapping
 import numpy as np
 
 from tfdebug.core.facts import Fact, Tensor
-from tfdebug.diagnose.walks import tensor_arguments
+from tfdebug.diagnose.walks import is_a_number, tensor_arguments
 from tfdebug.infer.graph import Node, maker
 from tfdebug.infer.python_semantics import length
 from tfdebug.infer.symbols import Repeated
 from tfdebug.libraries import crossings
-from tfdebug.rules import dtypes
 
 _FORMATS_OF_NUMBERS = tuple("dfeg%")
 
@@ -27,15 +26,15 @@ def is_misused(parents: Mapping[Node, Node], node: Node, fact: Fact, fact_of: Ca
         fact = Tensor((), dtype, "python")  # its value is not known, but its type is
     match node.scope.source.parents.get(site):
         case ast.Subscript(value, key) if value is site:
-            return _is_a_number(fact) and not _only_adds_axes(key)
+            return is_a_number(fact) and not _only_adds_axes(key)
         case ast.Subscript() if node in parents:
             return _is_no_position(fact, fact_of(parents[node].operands[0]))
         case ast.FormattedValue(_, -1, ast.JoinedStr([*_, ast.Constant(str(spec))])):
             return spec.endswith(_FORMATS_OF_NUMBERS) and _has_axes(fact)
         case ast.For(iter=looped) | ast.comprehension(iter=looped) if looped is site:
-            return _is_a_number(fact)
+            return is_a_number(fact)
         case ast.Call(ast.Attribute(_, "extend"), [given]) if given is site:
-            return _is_a_number(fact)
+            return is_a_number(fact)
         case ast.Assign([ast.Tuple(targets)], value) if value is site:
             return _does_not_unpack(fact, targets)
         case ast.If(test) | ast.While(test) | ast.IfExp(test) | ast.Assert(test) if test is site:
@@ -49,12 +48,6 @@ def would_fail_on_an_array(reads: Iterable[Node]) -> bool:
     """One of them takes an attribute that no array has, such as `append`."""
     uses = [read.scope.source.parents.get(read.site) for read in reads]
     return any(isinstance(use, ast.Attribute) and not hasattr(np.ndarray, use.attr) for use in uses)
-
-
-def _is_a_number(fact: Fact) -> bool:
-    if isinstance(fact, Tensor):
-        return fact.rank == 0 and dtypes.category(fact.dtype) is not None
-    return isinstance(fact, int | float)
 
 
 def _has_axes(fact: Fact) -> bool:
@@ -78,7 +71,7 @@ def _is_no_position(key: Fact, container: Fact) -> bool:
 
 
 def _does_not_unpack(fact: Fact, targets: list[ast.expr]) -> bool:
-    if _is_a_number(fact):
+    if is_a_number(fact):
         return True
     is_counted = isinstance(fact, tuple | list) or (isinstance(fact, Tensor) and fact.framework != "pandas")
     if not is_counted or any(isinstance(target, ast.Starred) for target in targets):

@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import replace
 from functools import partial
 
-from tfdebug.core.errors import ShapeError
+from tfdebug.core.errors import ShapeError, bad_argument
 from tfdebug.core.facts import UNCHECKED, UNSEEN, Fact, Layer, Opaque, Tensor
-from tfdebug.core.report import Finding, Kind, Operand
+from tfdebug.core.report import Operand
 from tfdebug.libraries.base import Op, Table
 from tfdebug.libraries.keras.losses import judge
 from tfdebug.libraries.keras.models import Run, match_inputs, model_name, run_model
@@ -154,14 +154,11 @@ def built_in_loss(given: Fact) -> Loss | None:
 
 
 def _no_target(outputs: list[Fact], op: str) -> ShapeError:
-    return ShapeError(
-        Finding(
-            Kind.BAD_ARGUMENT,
-            op,
-            "the model has a loss, but the data holds no targets",
-            [Operand("y", None, role="target"), outputs[0].operand(role="prediction")],
-            advice=["Pass the targets as `y`, or make the dataset yield `(x, y)`. An autoencoder's target is `x`."],
-        )
+    return bad_argument(
+        op,
+        "the model has a loss, but the data holds no targets",
+        "Pass the targets as `y`, or make the dataset yield `(x, y)`. An autoencoder's target is `x`.",
+        [Operand("y", None, role="target"), outputs[0].operand(role="prediction")],
     )
 
 

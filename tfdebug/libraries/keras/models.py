@@ -6,11 +6,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from tfdebug.core.errors import NoVerdict, ShapeError
+from tfdebug.core.errors import NoVerdict, ShapeError, bad_argument
 from tfdebug.core.facts import UNCHECKED, UNSEEN, Fact, Layer, Tensor
 from tfdebug.libraries.base import Op, Table
 from tfdebug.libraries.families import family_of
-from tfdebug.libraries.inputs import bad_argument
 from tfdebug.libraries.keras.calls import call_layer, compute_dtype, on_backend, with_config
 from tfdebug.libraries.keras.live import FUNCTIONAL, MODEL, SEQUENTIAL, backend, unbuilt
 from tfdebug.libraries.keras.versions import is_keras_3

@@ -6,9 +6,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from tfdebug.core.errors import ShapeError
+from tfdebug.core.errors import bad_argument
 from tfdebug.core.facts import UNSEEN, Fact, Layer, Tensor
-from tfdebug.core.report import Finding, Kind
 from tfdebug.libraries.base import Rule, Table
 from tfdebug.libraries.settings import Settings
 from tfdebug.rules.dialects import Dialect
@@ -36,9 +35,7 @@ def _conv(
     if padding == "same" and (step := max(per_axis(stride, spatial))) > 1:
         summary = f'`padding="same"` needs a stride of 1 in PyTorch, but the stride is {step}'
         advice = "Give the padding as a number, such as half the kernel's size, rounded down."
-        raise ShapeError(
-            Finding(Kind.BAD_ARGUMENT, "conv", summary, [weight.called("weight").operand()], advice=[advice])
-        )
+        raise bad_argument("conv", summary, advice, [weight.called("weight").operand()])
     return conv.conv(input, weight, window, TORCH, groups=groups, spatial=spatial)
 
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from tfdebug.core.errors import NoVerdict, ShapeError
+from tfdebug.core.errors import NoVerdict, ShapeError, bad_argument
 from tfdebug.core.facts import Fact, Tensor, as_tensor
 from tfdebug.core.report import Finding, Kind, Operand, Shape, format_shape
 from tfdebug.rules import dtypes
@@ -50,13 +50,10 @@ def filled(
 ) -> Tensor:
     """`zeros`, `full` and their kin. With no `dtype`, the result has that of `fill`."""
     if isinstance(dtype, int) and isinstance(shape, int):
-        raise ShapeError(
-            Finding(
-                Kind.BAD_ARGUMENT,
-                op,
-                f"the second size, {dtype}, is read as the dtype",
-                advice=[f"Give the shape as one tuple: `{op}(({shape}, {dtype}))`."],
-            )
+        raise bad_argument(
+            op,
+            f"the second size, {dtype}, is read as the dtype",
+            f"Give the shape as one tuple: `{op}(({shape}, {dtype}))`.",
         )
     sizes, value = _sizes(op, shape), operand(fill, "fill value")
     extra = max(value.rank - len(sizes), 0)
@@ -106,7 +103,7 @@ def array(data: Fact, dtype: Fact, dialect: Dialect, *, device: str | None = Non
         parts = [part.operand() for part in operands([data, dtype])]
         summary = f"`{parts[1].name}` is read as the dtype, since `{op}` takes all its data as one argument"
         advice = "Put the rows or numbers inside one more pair of square brackets."
-        raise ShapeError(Finding(Kind.BAD_ARGUMENT, op, summary, parts, advice=[advice]))
+        raise bad_argument(op, summary, advice, parts)
     if dtype is not None and dtypes.category(dtypes.stored_dtype(dtype, dialect)) is None:
         raise NoVerdict("an array of objects or records may be ragged")
     if isinstance(data, tuple) and any(isinstance(item, dict) for item in data):
@@ -167,7 +164,7 @@ def from_sizes(op: str, sizes: Sequence[Fact], dialect: Dialect) -> Tensor:
         advice = f"Leave out the inner brackets, or unpack the shape with `*`: `{op}(*{format_shape(shape)})`."
         summary = f"`{op}` takes each size as an argument of its own, not a whole shape"
         asked = Operand("shape", shape, role="expected")
-        raise ShapeError(Finding(Kind.BAD_ARGUMENT, op, summary, [asked], advice=[advice]))
+        raise bad_argument(op, summary, advice, [asked])
     return sample(op, [], sizes, "float64", dialect)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping, Sequence
 
-from tfdebug.core.errors import NoVerdict, ShapeError
+from tfdebug.core.errors import NoVerdict, ShapeError, bad_argument
 from tfdebug.core.facts import Fact, Tensor
 from tfdebug.core.report import Finding, Kind, Operand
 from tfdebug.core.violations import WrongRank
@@ -83,7 +83,7 @@ def transform(op: str, x: Fact, pattern: str, given: Mapping[str, Fact]) -> Tens
 
 
 def _bad_pattern(op: str, tensor: Tensor, summary: str, advice: str) -> ShapeError:
-    return ShapeError(Finding(Kind.BAD_ARGUMENT, op, summary, [tensor.operand()], advice=[advice]))
+    return bad_argument(op, summary, advice, [tensor.operand()])
 
 
 def _check_names(op: str, tensor: Tensor, before: list[Group], after: list[Group], given: Mapping[str, Fact]) -> None:

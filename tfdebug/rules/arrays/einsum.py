@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from tfdebug.core.errors import NoVerdict, ShapeError
+from tfdebug.core.errors import NoVerdict, ShapeError, bad_argument
 from tfdebug.core.facts import Fact, Tensor
 from tfdebug.core.report import Finding, Kind
 from tfdebug.core.violations import WrongRank
@@ -71,7 +71,7 @@ def _sums_a_product(labelled: list[list[Label]], kept: list[Label], tensors: Seq
 
 
 def _bad_equation(summary: str, tensors: Sequence[Tensor], advice: str) -> ShapeError:
-    return ShapeError(Finding(Kind.BAD_ARGUMENT, "einsum", summary, [t.operand() for t in tensors], advice=[advice]))
+    return bad_argument("einsum", summary, advice, [t.operand() for t in tensors])
 
 
 def _labels(term: list[str], tensor: Tensor) -> list[Label]:

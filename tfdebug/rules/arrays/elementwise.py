@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from tfdebug.core.errors import ShapeError
+from tfdebug.core.errors import ShapeError, bad_argument
 from tfdebug.core.facts import Activation, Fact, Tensor
 from tfdebug.core.report import Finding, Kind
 from tfdebug.rules import dtypes
@@ -97,7 +97,7 @@ def _require_no_fractions(op: str, tensors: Sequence[Tensor]) -> None:
     for tensor in tensors:
         if tensor.is_float:
             summary = f"`{sign}` takes masks or whole numbers, but `{tensor.name}` is {tensor.dtype}"
-            raise ShapeError(Finding(Kind.BAD_ARGUMENT, op, summary, [tensor.operand()], advice=[advice]))
+            raise bad_argument(op, summary, advice, [tensor.operand()])
 
 
 def _require_no_bool_subtraction(tensors: Sequence[Tensor], dialect: Dialect) -> None:

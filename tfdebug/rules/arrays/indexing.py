@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from tfdebug.core.errors import NoVerdict, ShapeError
+from tfdebug.core.errors import NoVerdict, ShapeError, bad_argument
 from tfdebug.core.facts import UNSEEN, Fact, Tensor, as_tensor
 from tfdebug.core.report import Finding, Kind, Shape
 from tfdebug.core.violations import OutOfRange, WrongRank
@@ -153,11 +153,11 @@ def _items(op: str, source: Tensor, key: Fact, dialect: Dialect) -> list[Fact]:
     if source.framework == "numpy" and dtypes.category(source.dtype) is not None and _names_columns(key):
         summary = f"`{source.name}` is an array, whose columns have positions and no names"
         advice = f"Find the step that made an array of `{source.name}`, and make a table of its result again."
-        raise ShapeError(Finding(Kind.BAD_ARGUMENT, op, summary, [source.operand(role="source")], advice=[advice]))
+        raise bad_argument(op, summary, advice, [source.operand(role="source")])
     if any(isinstance(item, dict) for item in written):
         summary = f"the index into `{source.name}` holds a dict"
         advice = "If it holds all the results of a call, take out the one that has the positions."
-        raise ShapeError(Finding(Kind.BAD_ARGUMENT, op, summary, [source.operand(role="source")], advice=[advice]))
+        raise bad_argument(op, summary, advice, [source.operand(role="source")])
     items = [item if item is None or item is ... or isinstance(item, slice) else _index(item) for item in written]
     ellipses = sum(item is ... for item in items)
     if ellipses > 1:

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from tfdebug.core.errors import ShapeError
+from tfdebug.core.errors import bad_argument
 from tfdebug.core.facts import Fact, Layer, Tensor
-from tfdebug.core.report import Finding, Kind
 
 MOST_KEYS = 4
 
@@ -26,4 +25,4 @@ def require_array(fact: Fact, name: str, op: str, beside: Sequence[Tensor]) -> N
         what = f"an object of the class `{fact.kind.rpartition('.')[2]}`"
         advice = f"Pass the array that `{name}` holds or gives, or check that this is the variable you meant."
     summary = f"`{name}` is {what}, where an array belongs"
-    raise ShapeError(Finding(Kind.BAD_ARGUMENT, op, summary, [tensor.operand() for tensor in beside], advice=[advice]))
+    raise bad_argument(op, summary, advice, [tensor.operand() for tensor in beside])

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tfdebug.core.errors import NoVerdict, ShapeError
+from tfdebug.core.errors import NoVerdict, ShapeError, bad_argument
 from tfdebug.core.facts import Fact, Tensor
 from tfdebug.core.report import Finding, Kind, Operand, Shape, format_shape
 from tfdebug.core.violations import WrongElementCount
@@ -36,7 +36,7 @@ def flatten(x: Fact, dialect: Dialect, start: int = 0, end: int = -1) -> Tensor:
     start, end = (one_axis(axis, tensor, "flatten", dialect) for axis in (start, end))
     if start > end:
         summary = f"the first axis to merge ({start}) comes after the last ({end})"
-        raise ShapeError(Finding(Kind.BAD_ARGUMENT, "flatten", summary, [tensor.operand()], advice=["Swap the two."]))
+        raise bad_argument("flatten", summary, "Swap the two.", [tensor.operand()])
     shape = tensor.shape
     return _reshaped(tensor, (*shape[:start], size_product(shape[start : end + 1]), *shape[end + 1 :]))
 
@@ -56,7 +56,7 @@ def _solve(op: str, tensor: Tensor, asked: Shape, dialect: Dialect) -> Shape:
         summary = "only one size may be -1" if len(free) > 1 else f"the size {asked[free[0]]} is negative"
         operands = [tensor.operand(), Operand("new shape", shown, None, free, "expected")]
         advice = "Give every size but one. A single -1 stands for whatever is left."
-        raise ShapeError(Finding(Kind.BAD_ARGUMENT, op, summary, operands, advice=[advice]))
+        raise bad_argument(op, summary, advice, operands)
     given = tuple(size for axis, size in enumerate(asked) if axis not in free)
     total, wanted = size_product(tensor.shape), size_product(given)
     if total is None or wanted is None:
@@ -136,7 +136,7 @@ def expand_dims(x: Fact, axis: Fact, op: str = "expand_dims") -> Tensor:
     added = {normalize_axis(each, tensor, op, new_axes=len(listed)) for each in listed}
     if len(added) < len(listed):
         summary = "a new axis is named twice"
-        raise ShapeError(Finding(Kind.BAD_ARGUMENT, op, summary, [tensor.operand()], advice=["Name each axis once."]))
+        raise bad_argument(op, summary, "Name each axis once.", [tensor.operand()])
     old = iter(range(tensor.rank))
     sources = [None if i in added else next(old) for i in range(tensor.rank + len(added))]
     return with_axes_moved(tensor, tuple(1 if i is None else tensor.shape[i] for i in sources), sources)

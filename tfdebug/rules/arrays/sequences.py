@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from tfdebug.core.errors import NoVerdict, ShapeError
+from tfdebug.core.errors import NoVerdict, ShapeError, bad_argument
 from tfdebug.core.facts import ACCEPTED, Fact, Tensor, as_tensor
 from tfdebug.core.report import Finding, Kind, Operand
 from tfdebug.core.violations import WrongAxis
@@ -123,7 +123,7 @@ def one_size(x: Tensor, sizes: Fact) -> Fact:
     x = x.called("input")
     summary = f"the whole shape of `{x.name}` stands where one size belongs"
     advice = f"Take one entry of it. The number of rows is `{x.name}.shape[0]`."
-    raise ShapeError(Finding(Kind.BAD_ARGUMENT, "range", summary, [x.operand()], advice=[advice]))
+    raise bad_argument("range", summary, advice, [x.operand()])
 
 
 @checked
@@ -132,7 +132,7 @@ def compared_after_a_join(x: Tensor, sign: str) -> Fact:
     x = x.called("input")
     summary = f"`{sign}` is worked out before the comparisons beside it, so it gets `{x.name}` and not a mask"
     advice = f"Put each comparison in brackets of its own: `(a > 0) {sign} (a < 1)`."
-    raise ShapeError(Finding(Kind.BAD_ARGUMENT, "compare", summary, [x.operand()], advice=[advice]))
+    raise bad_argument("compare", summary, advice, [x.operand()])
 
 
 @checked

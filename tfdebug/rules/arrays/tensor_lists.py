@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Iterator, Mapping, Sequence
 
-from tfdebug.core.errors import NoVerdict, ShapeError
+from tfdebug.core.errors import NoVerdict, ShapeError, bad_argument
 from tfdebug.core.facts import Fact, Tensor, as_tensor
 from tfdebug.core.limits import MOST_OPERANDS
 from tfdebug.core.report import Finding, Kind, Operand
@@ -86,14 +86,11 @@ def blaming_sparse_entries(fact: Fact, op: str, dialect: Dialect, function: str 
 def _rows(tensor: Tensor, op: str, dialect: Dialect) -> list[Tensor]:
     if dialect in _NEEDS_A_REAL_LIST or (dialect, op) == (Dialect.TENSORFLOW, "stack") or tensor.rank == 0:
         tensor = tensor.called("tensors")
-        raise ShapeError(
-            Finding(
-                Kind.BAD_ARGUMENT,
-                op,
-                f"`{tensor.name}` is one tensor, where a list of tensors belongs",
-                [tensor.operand()],
-                advice=["Pass the tensors in a list: `[a, b]`. If they are already joined, drop this call."],
-            )
+        raise bad_argument(
+            op,
+            f"`{tensor.name}` is one tensor, where a list of tensors belongs",
+            "Pass the tensors in a list: `[a, b]`. If they are already joined, drop this call.",
+            [tensor.operand()],
         )
     count = tensor.shape[0]
     if count is None or count > MOST_OPERANDS:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from tfdebug.core.errors import ShapeError
+from tfdebug.core.errors import ShapeError, bad_argument
 from tfdebug.core.facts import Tensor
 from tfdebug.core.report import Finding, Kind
 from tfdebug.rules.axes import count_axes, differing_axes, name_axes, normalize_axis, same_size
@@ -60,14 +60,11 @@ def scalar_output(result: Tensor) -> None:
 def one_output(tensors: Sequence[Tensor], count: int) -> None:
     """For a function that returns `count` things, with these tensors among them."""
     if tensors and count > 1:
-        raise ShapeError(
-            Finding(
-                Kind.BAD_ARGUMENT,
-                "grad",
-                f"the function returns {count} things, but a gradient is taken of one number",
-                [tensor.operand() for tensor in tensors],
-                advice=["Return a pair of the loss and everything else, and pass `has_aux=True`."],
-            )
+        raise bad_argument(
+            "grad",
+            f"the function returns {count} things, but a gradient is taken of one number",
+            "Return a pair of the loss and everything else, and pass `has_aux=True`.",
+            [tensor.operand() for tensor in tensors],
         )
 
 

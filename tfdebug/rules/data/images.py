@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 
-from tfdebug.core.errors import NoVerdict, ShapeError
+from tfdebug.core.errors import NoVerdict, ShapeError, bad_argument
 from tfdebug.core.facts import Fact, Tensor
 from tfdebug.core.report import Finding, Kind, Operand, Shape
 from tfdebug.core.violations import WrongDtype, WrongLayout
@@ -97,7 +97,7 @@ def require_kind(x: Tensor, kinds: Sequence[str], owner: str, advice: str) -> No
         raise NoVerdict("it is not known how this object is read")
     takes = " or ".join(_KIND_OF_OBJECT[kind] for kind in kinds)
     summary = f"`{x.name}` is {_KIND_OF_OBJECT[x.framework]}, but `{owner}` takes {takes}"
-    raise ShapeError(Finding(Kind.BAD_ARGUMENT, "transform", summary, [x.operand()], advice=[advice]))
+    raise bad_argument("transform", summary, advice, [x.operand()])
 
 
 def require_channels_first(x: Tensor, owner: str) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from tfdebug.core.errors import ShapeError
+from tfdebug.core.errors import ShapeError, bad_argument
 from tfdebug.core.facts import Tensor
 from tfdebug.core.report import Finding, Kind, Operand
 from tfdebug.core.violations import WrongLayout
@@ -64,39 +64,30 @@ def require_length(given: Tensor, axis: int, other: Tensor, other_axis: int, op:
 
 def not_by_position(table: Tensor) -> ShapeError:
     """A table's square brackets were given an index for each axis, as an array's take."""
-    return ShapeError(
-        Finding(
-            Kind.BAD_ARGUMENT,
-            "index",
-            f"`{table.name}` is a pandas object, whose square brackets take labels and not one index for each axis",
-            [table.operand(role="source")],
-            advice=[f"Index its array, `{followed_by(table, '.to_numpy()')}`, or select by position with `.iloc`."],
-        )
+    return bad_argument(
+        "index",
+        f"`{table.name}` is a pandas object, whose square brackets take labels and not one index for each axis",
+        f"Index its array, `{followed_by(table, '.to_numpy()')}`, or select by position with `.iloc`.",
+        [table.operand(role="source")],
     )
 
 
 def rows_for_columns(table: Tensor, positions: Tensor) -> ShapeError:
     positions = positions.called("positions")
-    return ShapeError(
-        Finding(
-            Kind.BAD_ARGUMENT,
-            "index",
-            f"`{positions.name}` holds positions, but the square brackets of `{table.name}` pick columns by name",
-            [table.operand(role="source"), positions.operand(role="indices")],
-            advice=[f"Pick rows by position with `{followed_by(table, '.iloc')}`."],
-        )
+    return bad_argument(
+        "index",
+        f"`{positions.name}` holds positions, but the square brackets of `{table.name}` pick columns by name",
+        f"Pick rows by position with `{followed_by(table, '.iloc')}`.",
+        [table.operand(role="source"), positions.operand(role="indices")],
     )
 
 
 def position_for_a_label(table: Tensor, position: int) -> ShapeError:
-    return ShapeError(
-        Finding(
-            Kind.BAD_ARGUMENT,
-            "index",
-            f"the square brackets of a pandas object look for the label {position}, and not for that position",
-            [table.renamed("table", None).operand(role="source")],
-            advice=["Pick rows by position with `.iloc`, or keep the array that `.to_numpy()` gives."],
-        )
+    return bad_argument(
+        "index",
+        f"the square brackets of a pandas object look for the label {position}, and not for that position",
+        "Pick rows by position with `.iloc`, or keep the array that `.to_numpy()` gives.",
+        [table.renamed("table", None).operand(role="source")],
     )
 
 

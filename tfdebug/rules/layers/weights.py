@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from tfdebug.core.errors import ShapeError
+from tfdebug.core.errors import ShapeError, bad_argument
 from tfdebug.core.facts import Fact, Layer, Tensor
 from tfdebug.core.report import Finding, Kind, Operand, Shape
 from tfdebug.core.violations import WrongDtype, WrongLayout
@@ -57,7 +57,7 @@ def require_tensor(x: Fact, layer: Layer) -> None:
     else:
         return
     summary = f"`{layer_name(layer)}` takes one {layer.framework} tensor, but {got}"
-    raise ShapeError(Finding(Kind.BAD_ARGUMENT, "layer", summary, operands, advice=[advice]))
+    raise bad_argument("layer", summary, advice, operands)
 
 
 def rank_error(

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from tfdebug.core.errors import ShapeError
+from tfdebug.core.errors import ShapeError, bad_argument
 from tfdebug.core.facts import Tensor
-from tfdebug.core.report import Finding, Kind, Shape
+from tfdebug.core.report import Shape
 from tfdebug.rules.axes import differing_axes
 from tfdebug.rules.dialects import Dialect
 from tfdebug.rules.losses.apply import apply_loss
@@ -21,14 +21,11 @@ def check_outputs(
 ) -> None:
     """`losses` are named in any way that `find_loss` takes. An output with no loss, or the user's own, is skipped."""
     if not len(targets) == len(losses) == len(output_shapes):
-        raise ShapeError(
-            Finding(
-                Kind.BAD_ARGUMENT,
-                "loss",
-                f"`targets`, `losses` and `output_shapes` have {len(targets)}, {len(losses)} and "
-                f"{len(output_shapes)} entries",
-                advice=["Give one of each for every output. Use `None` as the loss of an output that is not trained."],
-            )
+        raise bad_argument(
+            "loss",
+            f"`targets`, `losses` and `output_shapes` have {len(targets)}, {len(losses)} and "
+            f"{len(output_shapes)} entries",
+            "Give one of each for every output. Use `None` as the loss of an output that is not trained.",
         )
     for position, (target, given, shape) in enumerate(zip(targets, losses, output_shapes, strict=True)):
         if given is None or (loss := find_loss(given)) is None:
@@ -36,7 +33,7 @@ def check_outputs(
         suffix = f"s[{position}]" if len(targets) > 1 else ""
         if target is None:
             summary = f"`target{suffix}` is None, but its output has the loss `{loss.spelling(dialect)}`"
-            raise ShapeError(Finding(Kind.BAD_ARGUMENT, loss.name, summary, advice=["Give that output a target."]))
+            raise bad_argument(loss.name, summary, "Give that output a target.")
         if dialect is not Dialect.TFJS or _tfjs_rejects(loss, target.shape, shape):
             _check_output(target.called(f"target{suffix}"), loss, Tensor(shape, name=f"output{suffix}"), dialect)
 

@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
-from dataclasses import replace
 
-from tfdebug.core.sources import contains
 from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.repair.edits import (
     arguments,
@@ -40,7 +38,7 @@ from tfdebug.diagnose.repair.edits import (
 )
 from tfdebug.diagnose.repair.edits.twins import EditsAt, Twins
 from tfdebug.diagnose.repair.scope import Names
-from tfdebug.diagnose.repair.text import Change, Edit, rewritten, text_of
+from tfdebug.diagnose.repair.text import Edit, text_of
 from tfdebug.infer.graph import Node
 
 Kinds = tuple[EditsAt, ...]
@@ -82,17 +80,7 @@ def edits_for(case: Case, names: Names) -> Iterator[Edit]:
         key = tuple((change.node.site, change.text) for change in edit.changes)
         if key not in tried and any(change.text != text_of(change.node) for change in edit.changes):
             tried.add(key)
-            if edit.kind != "other variable" or not _assigns_to_itself(edit.changes[0]):
-                yield edit
-
-
-def _assigns_to_itself(change: Change) -> bool:
-    """`table.columns = table.columns` gets past any failure."""
-    source, site = change.node.scope.source, change.node.site
-    match source.statement(site):
-        case ast.Assign([target], value) if contains(value, site):
-            return source.segment(target) == rewritten(replace(change.node, site=value), {site: change.text})
-    return False
+            yield edit
 
 
 def _all_edits(case: Case, names: Names) -> Iterator[Edit]:

@@ -5,14 +5,16 @@ from __future__ import annotations
 import ast
 import difflib
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 from tfdebug.core.bindings import assigned, needed
 from tfdebug.core.facts import Fact, Layer, Tensor
+from tfdebug.core.sources import contains
 from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.repair.edits.steps import MEANS_OF_A_STEP
 from tfdebug.diagnose.repair.scope import Names, lookups_at, variables, words
-from tfdebug.diagnose.repair.text import Change, Edit, is_value, text_of
+from tfdebug.diagnose.repair.text import Change, Edit, is_value, rewritten, text_of
 from tfdebug.diagnose.walks import (
     ancestors,
     arguments,
@@ -45,7 +47,17 @@ def other_variable(case: Case, node: Node, names: Names) -> Iterator[Edit]:
         others = variables(node, with_global_data=reads_a_global)
         if node.scope.caller and not reads_a_global:
             others = [(name, value) for name, value in others if node.scope.names.get(name) or node.scope.enclosing]
+        others = [(name, value) for name, value in others if not _would_assign_to_itself(node, name)]
         yield from _replacements(case, node, "other variable", others)
+
+
+def _would_assign_to_itself(node: Node, name: str) -> bool:
+    """`table.columns = table.columns` gets past any failure."""
+    source = node.scope.source
+    match source.statement(node.site):
+        case ast.Assign([target], value) if contains(value, node.site) and name in source.segment(target):
+            return source.segment(target) == rewritten(replace(node, site=value), {node.site: name})
+    return False
 
 
 def other_number(case: Case, node: Node, names: Names) -> Iterator[Edit]:
