@@ -39,9 +39,10 @@ SAMPLES = (
     (WRITTEN, "habits", 1),
     (PROGRAMS, "beliefs", 4),
     (WRITTEN, "beliefs", 2),
+    (PROGRAMS, "confusions", 4),
+    (WRITTEN, "confusions", 2),
 )
 """A folder, a group of kinds, and how many such slips are made in each of its notebooks."""
-SHARE_WITHOUT_A_FILE = 0.2
 SHARE_WITH_A_FURTHER_SLIP = 0.3
 MOST_EDITS_RUN = 3
 MOST_RIVALS_RUN = 3
@@ -127,12 +128,9 @@ def example_of(slip: Slip, own_uses: Collection[Use] = ()) -> Json | None:
 
 
 def _as_saved(slip: Slip) -> list[str]:
-    """Some front ends do not tell of the file, and many a notebook has a further slip that has yet to be reached."""
-    draw = random.Random(slip.id)
-    if draw.random() < SHARE_WITHOUT_A_FILE:
-        return []
+    """Many a notebook has a further slip that has yet to be reached."""
     cells = list(slip.cells)
-    if draw.random() < SHARE_WITH_A_FURTHER_SLIP:
+    if random.Random(slip.id).random() < SHARE_WITH_A_FURTHER_SLIP:
         further = [mutant for mutant in all_mutants(slip.group, slip.meant) if mutant.cell > max(slip.places)[0]]
         for mutant in sample(further, 1, slip.id):
             cells[mutant.cell - 1] = mutant.cells[mutant.cell - 1]

@@ -8,7 +8,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks.mutation import belief_slips, habit_slips, held_out_slips, more_slips, structure_slips
+from benchmarks.mutation import (
+    belief_slips,
+    confusion_slips,
+    habit_slips,
+    held_out_slips,
+    learner_slips,
+    more_slips,
+    structure_slips,
+)
 from benchmarks.mutation.notebooks import Place, edited_places
 from tfdebug.mutation import slips
 from tfdebug.mutation.edits import Edit
@@ -22,6 +30,8 @@ GROUPS = {
     "structure": structure_slips.STRUCTURE,
     "habits": habit_slips.HABITS,
     "beliefs": belief_slips.BELIEFS,
+    "confusions": confusion_slips.CONFUSIONS,
+    "learners": learner_slips.LEARNERS,
     "held-out": held_out_slips.HELD_OUT,
 }
 DEFAULT_KINDS = ("basic", "further")
@@ -31,6 +41,8 @@ BUGS_ONLY_WHEN_THEY_RAISE = (
     | structure_slips.BUGS_ONLY_WHEN_THEY_RAISE
     | habit_slips.BUGS_ONLY_WHEN_THEY_RAISE
     | belief_slips.BUGS_ONLY_WHEN_THEY_RAISE
+    | confusion_slips.BUGS_ONLY_WHEN_THEY_RAISE
+    | learner_slips.BUGS_ONLY_WHEN_THEY_RAISE
     | held_out_slips.BUGS_ONLY_WHEN_THEY_RAISE
 )
 
