@@ -124,9 +124,9 @@ def counted_from_one(site: Site) -> Iterator[Edit]:
     if not (call := site.call) or call.name not in ("randint", "integers") or not isinstance(site.parent, ast.Assign):
         return
     if len(call.args) > 2 and integer(call.args[0]) == 0:
-        count = call.args[1]
-        if (size := integer(count)) not in (255, 256):  # those are pixels, not ids
-            yield replace(call.args[0], f"1, {size + 1 if size else ast.unparse(count) + ' + 1'}", through=count)
+        stop = call.args[1]
+        if (size := integer(stop)) not in (255, 256):  # those are pixels, not ids
+            yield replace(call.args[0], f"1, {size + 1 if size else ast.unparse(stop) + ' + 1'}", through=stop)
 
 
 def needless_argmax(site: Site) -> Iterator[Edit]:
