@@ -41,6 +41,8 @@ SAMPLES = (
     (WRITTEN, "beliefs", 2),
     (PROGRAMS, "confusions", 4),
     (WRITTEN, "confusions", 2),
+    (PROGRAMS, "learners", 5),
+    (WRITTEN, "learners", 3),
 )
 """A folder, a group of kinds, and how many such slips are made in each of its notebooks."""
 SHARE_WITH_A_FURTHER_SLIP = 0.3
@@ -91,7 +93,7 @@ def slips() -> Iterator[Slip]:
                 "on",
                 LIKE_REAL_SLIPS,
             )
-    for file, weight in (("repairs", TEXTBOOK_SLIPS), ("everyday", EVERYDAY_SLIPS)):
+    for file, weight in (("repairs", TEXTBOOK_SLIPS), ("everyday", EVERYDAY_SLIPS), ("look_alikes", LIKE_REAL_SLIPS)):
         for case in json.loads((CASES / f"{file}.json").read_text()):
             meant = [cell.replace(case["slip"], case["meant"]) for cell in case["cells"]]
             places = edited_places(case["cells"], meant)

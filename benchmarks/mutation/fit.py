@@ -54,6 +54,13 @@ PRIORS = {
     "is the other operand": -3.0,
     "size leaves class 0 unused": -2.0,
     "step is the trained model's": -2.0,
+    "reads what a loop left over": -1.5,
+    "goes round a model": -2.5,
+    "is the known way out, and fails later": -2.0,
+    "wraps what is looped over": -1.5,
+    "step was just taken": -1.5,
+    "is this turn's part of it": 1.5,
+    "is unnamed": 2.0,
     "masks along the last axis": 1.5,
 }
 """Few examples show these, and their sign is plain. Their weights shrink towards these, and the rest towards 0."""
@@ -126,8 +133,18 @@ def by_effect(options: list[Json]) -> list[Json]:
     return [option | {"right": option["effect"] in right} for option in options]
 
 
-def fit_both(examples: list[Json]) -> dict[str, Weights]:
+def without_a_file(example: Json) -> Json:
+    """As it is where the front end does not tell of the notebook's file."""
+    edits = []
+    for edit in example["edits"]:
+        features = {name: value for name, value in edit["features"].items() if not name.endswith(" below")}
+        edits.append(edit | {"features": features})
+    return example | {"edits": edits}
+
+
+def fit_both(saved: list[Json]) -> dict[str, Weights]:
     """An example counts half for the author's own edit, which finds the line, and half for its effect."""
+    examples = [example | {"weight": example["weight"] / 2} for example in [*saved, *map(without_a_file, saved)]]
     counts = [example["weight"] for example in examples]
     choices = [example["edits"] for example in examples]
     effects = [by_effect(options) for options in choices]

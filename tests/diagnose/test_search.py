@@ -11,6 +11,39 @@ from tfdebug.diagnose.repair.fixes import to_fix
 IMPORTS = "import numpy as np, pandas as pd, torch\nfrom torch import nn\nrng = np.random.default_rng(0)"
 
 SLIPS = {
+    "a name too many": ("rows, columns = np.ones((3, 4)).shape\nrows * columns", "rows, columns", "rows, columns, _"),
+    "a name too few": (
+        "U, _, Vh = np.linalg.svd(rng.random((5, 3)), full_matrices=False)\nU @ Vh",
+        "U, _, Vh",
+        "U, Vh",
+    ),
+    "a loop's own name is not the one in use": (
+        "for x, ys in [(np.ones(3), np.ones(3)), (np.ones(2), np.ones(2))]:\n    x - ys\n"
+        "for x, ys in [(np.ones(5), np.ones(5))] * 2:\n    n = len(ys)\n    x * ys",
+        "ys in [(np.ones(5)",
+        "y in [(np.ones(5)",
+    ),
+    "two indices for one": ("X = rng.random((20, 3))\nX[:, 0] * np.ones(20)", "X[:, 0]", "X[:][0]"),
+    "two slices for one index": ("X = rng.random((20, 6))\nX[:9, 1:] @ np.ones(5)", "X[:9, 1:]", "X[:9][1:]"),
+    "brackets around an array": ("x = rng.random((4, 3))\nnp.vstack([np.array(x), x])", "np.array(x)", "np.array([x])"),
+    "all numbers for the rows": ("X = rng.random((20, 3))\nnp.c_[np.ones(X.shape[0]), X]", "X.shape[0]", "X.size"),
+    "a state without its layers": (
+        "nn.GRU(3, 5, num_layers=2)(torch.rand(7, 4, 3), torch.zeros(2, 4, 5))",
+        "zeros(2, 4, 5)",
+        "zeros(4, 5)",
+    ),
+    "the whole for a comprehension's item": (
+        "frames = torch.rand(5, 8, 8)\ntorch.cat([frame for frame in frames], dim=1) @ torch.ones(40)",
+        "[frame for",
+        "[frames for",
+    ),
+    "a step too many": ("x = np.arange(9.0)\nnp.ones(9) * x", "* x", "* np.diff(x)"),
+    "a count from 1 as a position": (
+        "out = np.zeros(5)\nfor n in range(1, 6):\n    out[n - 1] = 1 / n",
+        "[n - 1]",
+        "[n]",
+    ),
+    "a layer for another rank": ("nn.AvgPool1d(2)(torch.rand(4, 8)) @ torch.ones(4)", "AvgPool1d", "AvgPool2d"),
     "another mask": (
         "X, y = rng.random((40, 3)), rng.random(40)\nearly, late = np.arange(40) < 30, np.arange(40) >= 30"
         "\npart = X[late]\nfirst = y[late]\npart.sum(axis=1) - first",

@@ -236,6 +236,8 @@ class CheckpointMisfit(Violation):
     prefix: str | None = None
     prefixed: Literal["checkpoint", "model"] | None = None
     """The side whose keys start with `prefix`."""
+    swapped: tuple[int, int] | None = None
+    """Two sizes, each of which the model has where the checkpoint has the other."""
 
 
 @dataclass(frozen=True)

@@ -58,6 +58,8 @@ class Converted:
 
     by: str
     """A method's call, such as `.toarray()`, or a function's dotted path."""
+    usual_float: str | None = None
+    """The dotted path of a `dtype` to give it for float64 numbers, which its library's layers do not take."""
 
 
 @dataclass(frozen=True)

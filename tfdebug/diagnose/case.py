@@ -65,6 +65,11 @@ class Graph:
         users = self.users[read.inputs[0]] if read.link is Link.SAME else []
         return [user for user in users if user.link is Link.SAME and user.name == read.name]
 
+    def run_beside(self, node: Node, site: ast.AST) -> Node | None:
+        """The evaluation of another expression that belongs to the same run of the code."""
+        runs = [run for run in self.runs.get(site, ()) if run.scope is node.scope]
+        return min(runs, key=lambda run: abs(run.id - node.id), default=None)
+
     @cached_property
     def written(self) -> list[Node]:
         """One node for each expression of the user's: its first run."""

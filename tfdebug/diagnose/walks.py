@@ -6,6 +6,7 @@ import ast
 from collections.abc import Callable, Iterator, Mapping
 
 from tfdebug.core.facts import UNSEEN, Fact, Layer, Tensor
+from tfdebug.core.sources import Source, contains
 from tfdebug.infer.graph import Link, Node, maker
 from tfdebug.infer.sizes import Size, axis_parents
 from tfdebug.infer.symbols import Method
@@ -154,6 +155,10 @@ def lists_columns(node: Node, table: Node) -> bool:
 
 def is_in_a_loop(node: Node) -> bool:
     return any(isinstance(outer, ast.For | ast.While) for outer in node.scope.source.ancestors(node.site))
+
+
+def is_in_an_index(source: Source, site: ast.AST) -> bool:
+    return any(isinstance(outer, ast.Subscript) and contains(outer.slice, site) for outer in source.ancestors(site))
 
 
 def assigned_name(node: Node) -> str | None:

@@ -77,6 +77,8 @@ class Scope:
     """The run of the function that defined this one."""
     names: Names = field(default_factory=dict)
     module_names: Names = field(default_factory=dict)
+    passing_names: Names = field(default_factory=dict)
+    """Those of its comprehensions that have ended."""
     cache: dict[ast.AST, Node] = field(default_factory=dict)
     """The evaluated parts of the current statement."""
     statement: ast.stmt | None = None

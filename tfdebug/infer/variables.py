@@ -78,7 +78,9 @@ class Variables:
             yield
         scope.doubtful |= doubtful
         for name, length in lengths.items():
-            del self.names(scope, name).get(name, [])[length:]
+            values = self.names(scope, name).get(name, [])
+            scope.passing_names.setdefault(name, []).extend(values[length:])
+            del values[length:]
 
     def real_value(self, scope: Scope, site: ast.Name) -> Evidence:
         """What a variable held where it was read, in code that was not tapped."""

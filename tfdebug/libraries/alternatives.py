@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 AXIS_PARAMETERS = frozenset(
     {"axis", "dim", "dims", "start_dim", "in_axes", "out_axes", "dim0", "dim1", "axis1", "axis2"}
 )
@@ -41,8 +43,8 @@ CHOICES = {
 """The usual values of an option, as code."""
 
 _IN_MATH = ("exp", "log", "log2", "log10", "sqrt", "sin", "cos", "tan", "tanh", "floor", "ceil")
-FOR_EACH_ELEMENT = {"max": "maximum", "min": "minimum"} | {f"math.{name}": name for name in _IN_MATH}
-"""Python's functions of single numbers, and their names in an array library."""
+FOR_EACH_ELEMENT = {("max", 2): "maximum", ("min", 2): "minimum"} | {(f"math.{name}", 1): name for name in _IN_MATH}
+"""Python's functions of so many single numbers, and their names in an array library."""
 
 RESIZES_BY, RESIZES_TO = "scale_factor", "size"
 """A factor cannot bring back an odd size that pooling has rounded down."""
@@ -71,10 +73,21 @@ ADDS_A_LAYER = "add"
 
 SYNONYMS = {"concatenate": "cat", "concat": "cat"}
 
+ONLY_SHOW = frozenset({"head", "tail", "sample", "describe", "corr", "cov", "value_counts", "isna", "isnull"})
+"""Alone on a line, these are there to be looked at."""
+
+KEEPS_ITS_COLUMNS = ("Scaler", "Imputer", "Normalizer", "PowerTransformer", "QuantileTransformer", "OrdinalEncoder")
+"""How the names of the transformers end that leave each column in its place."""
+
+ADD_A_COLUMN = ("assign", "insert")
 GROUPS_ROWS = "groupby"
 SUM_UP_A_GROUP = frozenset({"mean", "sum", "min", "max", "median", "std", "var", "count", "size", "nunique"})
 GIVES_WHAT_IT_CHANGES = {"shuffle": "permutation"}
 """For a call that works in place: the one that leaves its array as it is, and gives the result."""
+HAS_NO_MAIN_RESULT = frozenset(
+    {"max", "min", "topk", "top_k", "sort", "eig", "eigh", "svd", "qr", "unique", "meshgrid"}
+)
+"""These give several things, and their caller is as likely to want one as another."""
 SCORES_ITS_OWN_PREDICTIONS = "score"
 MAKES_A_TABLE = "pandas.DataFrame"
 SPLITS_BY_LENGTHS = "random_split"
@@ -101,19 +114,12 @@ _SIBLINGS = """
     min argmin minimum
     squeeze unsqueeze
     squeeze flatten ravel
-    atleast_1d atleast_2d
     transpose permute
     transpose swapaxes
     repeat tile
     repeat repeat_interleave expand
     gather gather_nd
     take take_along_axis
-    Conv1d Conv2d Conv3d
-    Conv1D Conv2D Conv3D
-    BatchNorm1d BatchNorm2d BatchNorm3d
-    MaxPool1d MaxPool2d
-    MaxPooling1D MaxPooling2D
-    GlobalAveragePooling1D GlobalAveragePooling2D
     predict predict_proba
     transform fit_transform
     transform inverse_transform
@@ -133,6 +139,7 @@ _SIBLINGS = """
     softmax_cross_entropy softmax_cross_entropy_with_integer_labels
 """
 _GROUPS = [line.split() for line in _SIBLINGS.strip().splitlines()]
+_RANK = re.compile(r"[123](?=[dD](Transpose)?$)")
 
 
 def takes_the_width_first(callee: str, framework: str | None) -> bool:
@@ -142,4 +149,6 @@ def takes_the_width_first(callee: str, framework: str | None) -> bool:
 
 def siblings(name: str) -> list[str]:
     """Whether a library has one of them is found out when the edit is replayed."""
-    return list(dict.fromkeys(other for group in _GROUPS if name in group for other in group if other != name))
+    listed = [other for group in _GROUPS if name in group for other in group]
+    for_other_ranks = [_RANK.sub(rank, name) for rank in "123"]
+    return [other for other in dict.fromkeys([*listed, *for_other_ranks]) if other != name]

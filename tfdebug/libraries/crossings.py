@@ -52,7 +52,7 @@ def _of_another(x: Tensor, attribute: str, library: str, advice: str) -> Finding
     summary = f"`{x.name}` is {_IN_WORDS[x.framework]}, but `{attribute}` belongs to {_IN_WORDS[library]}"
     finding = Finding(Kind.BAD_ARGUMENT, attribute, summary, [x.operand()], advice=[advice])
     if library == "torch" and attribute not in ("numpy", "detach", "cpu"):  # these were to make it an array
-        finding.ways_out = [Converted("torch.as_tensor")]
+        finding.ways_out = [Converted("torch.as_tensor", "torch.float32")]
     return finding
 
 

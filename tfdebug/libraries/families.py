@@ -194,6 +194,10 @@ def pairs_elements(op: str | None) -> bool:
     return op is not None and (tests_equality(op) or _PAIRS_ELEMENTS.fullmatch(op) is not None)
 
 
+def makes_a_blank(op: str | None) -> bool:
+    return op in ("zeros", "empty", "zeros_like", "empty_like")
+
+
 def finds_a_position(op: str | None) -> bool:
     return op in ("argmax", "argmin")
 

@@ -35,7 +35,7 @@ class CellsBelow:
         """The `graph` is the case's own, followed by those cells."""
         self._graph, self._first = graph, len(case.trace.nodes)
         self._replayer = Replayer(Case(graph, case.finding, case.node), names)
-        data = [node for node in case.distance if isinstance(node.fact, Tensor | Layer) or node is case.node]
+        data = [node for node in case.distance if isinstance(node.fact, Tensor | Layer | list) or node is case.node]
         shared = {*data, *(run for node in data for run in graph.runs.get(node.site, ()))}
         self._related = _computed_from(shared, graph.trace.nodes[min(node.id for node in shared) :])
         self._failing = {node for node in self._related if self._is_below(node) and node.failed}
@@ -73,12 +73,9 @@ class CellsBelow:
         rebinds = dict(edit.rebinds)
         for read, value in edit.rebinds.items():
             for again in filter(self._is_below, self._graph.runs.get(read.site, ())):
-                rebinds[again] = self._in_the_same_call(again, value) if value.scope is read.scope else value
+                is_local = value.scope is read.scope
+                rebinds[again] = (is_local and self._graph.run_beside(again, value.site)) or value
             later = [other for other in self._graph.reads_like(read) if other.id > read.id]
             if all(self._is_below(other) or other in edit.rebinds for other in later):
                 rebinds |= dict.fromkeys(filter(self._is_below, later), value)
         return replace(edit, rebinds=rebinds)
-
-    def _in_the_same_call(self, read: Node, value: Node) -> Node:
-        runs = [run for run in self._graph.runs.get(value.site, ()) if run.scope is read.scope]
-        return min(runs, key=lambda run: abs(run.id - read.id), default=value)

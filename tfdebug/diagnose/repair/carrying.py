@@ -109,6 +109,9 @@ def within(positions: Fact, searched: Fact) -> Fact:
     count = math.prod(size or 1 for size in searched.shape)
     if isinstance(positions, Tensor) and positions.values is not None and positions.values.size:
         return replace(positions, values=np.minimum(positions.values, count // positions.values.size - 1))
+    if isinstance(positions, Tensor) and positions.rank and None not in positions.shape:
+        shape = [size or 1 for size in positions.shape]  # along another axis now, where they may come last
+        return replace(positions, values=np.broadcast_to(count // math.prod(shape) - 1, shape))
     return min(positions, count - 1) if isinstance(positions, int) else positions
 
 

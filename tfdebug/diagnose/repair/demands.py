@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Mapping
 import numpy as np
 
 from tfdebug.core.facts import Fact, Tensor
-from tfdebug.diagnose.walks import is_a_number, tensor_arguments
+from tfdebug.diagnose.walks import arguments, is_a_number, taker_of, tensor_arguments
 from tfdebug.infer.graph import Node, maker
 from tfdebug.infer.python_semantics import length
 from tfdebug.infer.symbols import Repeated
@@ -19,11 +19,13 @@ _FORMATS_OF_NUMBERS = tuple("dfeg%")
 
 
 def is_misused(parents: Mapping[Node, Node], node: Node, fact: Fact, fact_of: Callable[[Node], Fact]) -> bool:
-    """Whether Python would raise if the node had this fact."""
+    """Whether Python would raise if the node had this fact, or do quite another thing."""
     site, made = node.site, maker(node)
     if getattr(made.call and made.call.func, "attr", None) == "item" and (arrays := tensor_arguments(made)):
         dtype = getattr(fact_of(arrays[0]), "dtype", None)
         fact = Tensor((), dtype, "python")  # its value is not known, but its type is
+    if _has_lost_a_label(parents, node, fact):
+        return True
     match node.scope.source.parents.get(site):
         case ast.Subscript(value, key) if value is site:
             return is_a_number(fact) and not _only_adds_axes(key)
@@ -39,6 +41,9 @@ def is_misused(parents: Mapping[Node, Node], node: Node, fact: Fact, fact_of: Ca
             return _does_not_unpack(fact, targets)
         case ast.If(test) | ast.While(test) | ast.IfExp(test) | ast.Assert(test) if test is site:
             return _holds_several(fact)
+        case ast.BinOp(op=ast.Add()) if node in parents and not node.ran:  # it would add where it joined
+            was_a_join = all(isinstance(side.fact, list | Repeated) for side in parents[node].operands)
+            return was_a_join and isinstance(fact, Tensor)
         case ast.Attribute(_, name):
             return _lacks(fact, name, node.fact)
     return False
@@ -48,6 +53,15 @@ def would_fail_on_an_array(reads: Iterable[Node]) -> bool:
     """One of them takes an attribute that no array has, such as `append`."""
     uses = [read.scope.source.parents.get(read.site) for read in reads]
     return any(isinstance(use, ast.Attribute) and not hasattr(np.ndarray, use.attr) for use in uses)
+
+
+def _has_lost_a_label(parents: Mapping[Node, Node], table: Node, fact: Fact) -> bool:
+    """One that the index or the method after it names. No rule objects to a label where it knows none."""
+    lost = set(getattr(table.fact, "labels", None) or ()) - set(getattr(fact, "labels", None) or ())
+    taker = taker_of(parents, table) if lost and isinstance(fact, Tensor) and not fact.labels else None
+    if not taker or next(arguments(taker)) is not table:
+        return False
+    return any(isinstance(given.fact, str) and given.fact in lost for given in arguments(taker))
 
 
 def _has_axes(fact: Fact) -> bool:

@@ -18,11 +18,11 @@ _KINDS_BY_MEANS = {
     "reshapes": "flatten, flatten samples, merge leading, merge heads, unflatten, shape back, like another, "
     "remove reshape, free size, add axis, drop axis, add axes, two more axes",
     "reorders": "transpose, reorder, other order, remove reorder",
-    "indexes": "index on other axis, index on last axis, swap indices",
+    "indexes": "one index for two, index on other axis, index on last axis, swap indices",
     "encodes": "class ids, one-hot, remove encoding",
     "converts": "cast, remove cast, other type",
     "resizes": "other size, other number, pass a size, other entry of a shape, shape of a sample, "
-    "shape without samples, shape gains a size, count the classes",
+    "shape without samples, shape gains a size, one more size, one size, count the classes",
     "shortens a loop": "shorter loop",
     "leaves out a step": "remove step",
     "swaps": "swap operands, swap targets",

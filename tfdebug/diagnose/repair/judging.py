@@ -71,7 +71,7 @@ class Judge:
                 raise Rejected
         elif node.verdict and (node.ran or finding.severity == "warning"):
             return  # it was no better before
-        elif node.ran or node in case.distance:
+        elif node.ran or node in case.distance or (node in self._edited and finding.severity == "error"):
             raise Rejected
         self._outcome.later.append((node, finding))
 

@@ -8,14 +8,15 @@ import math
 import re
 import sys
 from collections.abc import Callable, Iterator
+from functools import partial
 from types import ModuleType
 
-from tfdebug.core.bindings import assigned
+from tfdebug.core.bindings import assigned, needed
 from tfdebug.core.facts import UNSEEN, Fact, Tensor
 from tfdebug.core.sources import contains
 from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.repair.text import text_of, tight, with_operands
-from tfdebug.diagnose.walks import arguments
+from tfdebug.diagnose.walks import arguments, assigned_name
 from tfdebug.infer.graph import Node, maker
 from tfdebug.infer.merging import is_size
 from tfdebug.infer.sizes import Size, identity
@@ -42,6 +43,8 @@ def words(name: str) -> list[str]:
 
 def variable(node: Node, name: str) -> Node | None:
     """What a variable held when the node was evaluated."""
+    if passing := _of_a_comprehension(node, name):
+        return passing
     earlier = [value for value in node.scope.visible(name) if value.id < node.id]
     statement = node.scope.source.statement(node.site) if earlier else None
     # In `a, b = f(), g()`, the first value is there before the second, but is not yet called `a`.
@@ -50,10 +53,21 @@ def variable(node: Node, name: str) -> Node | None:
     return earlier[-1] if earlier else None
 
 
+def _of_a_comprehension(node: Node, name: str) -> Node | None:
+    """Of one around the node."""
+    values = node.scope.passing_names.get(name)
+    for outer in node.scope.source.ancestors(node.site) if values else ():
+        for header in getattr(outer, "generators", ()):
+            if name in assigned(header.target) and not contains(header.iter, node.site):
+                return next((value for value in reversed(values or ()) if value.id < node.id), None)
+    return None
+
+
 def variables(node: Node, *, with_global_data: bool = False) -> list[tuple[str, Node]]:
     """Those that hold a value there, the nearest first. As a rule a function uses only the numbers of its module."""
     scope = node.scope
-    local = [*scope.names, *(scope.enclosing.names if scope.enclosing else ())]
+    local = [*filter(partial(_of_a_comprehension, node), scope.passing_names), *scope.names]
+    local += scope.enclosing.names if scope.enclosing else ()
     found = []
     for name in dict.fromkeys([*local, *scope.module_names]):
         value = variable(node, name)
@@ -248,6 +262,20 @@ def means_the_same(node: Node, name: Node) -> bool:
     """Whether a variable that was read elsewhere holds the same there."""
     here = variable(node, text_of(name))
     return here is not None and (maker(here) is maker(name) or 0 != identity(here.fact) == identity(name.fact))
+
+
+def is_left_over(read: Node, value: Node) -> bool:
+    """Whether a loop that has ended made it anew in each turn, as it does a batch."""
+    source = value.scope.source
+    loops = [outer for outer in source.ancestors(value.site) if isinstance(outer, ast.For)]
+    if not loops or (value.scope.owner is not read.scope.owner and value.scope.caller):
+        return False
+    is_carried_on = (assigned_name(value) or "") in needed(loops[0])
+    return (
+        not is_carried_on
+        and not isinstance(value.fact, list | Repeated)
+        and loops[0] not in read.scope.source.ancestors(read.site)
+    )
 
 
 def variables_read_in(expression: Node) -> list[Node]:

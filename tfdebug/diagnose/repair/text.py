@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from tfdebug.core.bindings import blocks
-from tfdebug.core.sources import Position, Source, end, start
+from tfdebug.core.sources import Position, Source, contains, end, start
 from tfdebug.infer.graph import Node
 
 IS_THE_KNOWN_WAY = "is the known way out"
@@ -66,7 +66,7 @@ class Edit:
 
 
 def past_the_failure(failed: Node, kind: str, title: str, change: Change, at: Node | None = None) -> Edit:
-    """The known way out, where what failed is then no longer asked. There is nothing to replay."""
+    """The known way out, where what failed is then no longer asked. Only what follows from the change is replayed."""
     return Edit(kind, title, [change], dict(THE_KNOWN_WAY), assumes={failed: "None"}, at=at)
 
 
@@ -141,6 +141,15 @@ def moved(part: Node, into: Node) -> str:
 def rewritten(node: Node, parts: Mapping[ast.AST, str]) -> str:
     """The node's text, with some of its sub-expressions replaced."""
     return spliced(text_of(node).split("\n"), parts, start(node.site))
+
+
+def would_assign_to_itself(node: Node, name: str) -> bool:
+    """`table.columns = table.columns` gets past any failure."""
+    source = node.scope.source
+    match source.statement(node.site):
+        case ast.Assign([target], value) if contains(value, node.site) and name in source.segment(target):
+            return source.segment(target) == rewritten(replace(node, site=value), {node.site: name})
+    return False
 
 
 def spliced(lines: Sequence[str], parts: Mapping[ast.AST, str], origin: Position = (1, 0)) -> str:

@@ -28,7 +28,7 @@ def _tensor_dataset(*tensors: Tensor) -> Layer:
                 f"`{arrays[0].name}` is a NumPy array, but `TensorDataset` takes tensors",
                 [array.operand() for array in arrays],
                 advice=["Convert each with `torch.as_tensor`, and give inputs the dtype of the model's weights."],
-                ways_out=[Converted("torch.as_tensor")],
+                ways_out=[Converted("torch.as_tensor", "torch.float32")],
             )
         )
     if tensors and all(tensor.framework == "torch" and tensor.rank for tensor in tensors):

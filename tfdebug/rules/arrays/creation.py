@@ -120,6 +120,8 @@ def array(data: Fact, dtype: Fact, dialect: Dialect, *, device: str | None = Non
 def _nested(op: str, data: Fact, name: str, dialect: Dialect) -> Tensor:
     if isinstance(data, range):
         return Tensor((len(data),), "int64", "python", name=name)
+    if dialect is Dialect.NUMPY and isinstance(data, list | tuple) and {type(item) for item in data} == {str}:
+        return Tensor((len(data),), None, "python", name=name)
     if not isinstance(data, list | tuple) or all(isinstance(item, int | float) for item in data):
         return as_tensor(data).called(name)
     items = [_nested(op, item, f"{name}[{i}]", dialect) for i, item in enumerate(data)]

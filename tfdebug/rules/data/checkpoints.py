@@ -46,8 +46,14 @@ def compare_checkpoint(
         finding = _other_prefix(missing, unexpected, op) or _other_keys(saved, current, missing, unexpected, op)
     finding.table = _table(saved, current, [changed, missing, unexpected])
     if finding.violation is None:
-        finding.restate(CheckpointMisfit(len(changed), len(missing), len(unexpected)))
+        swapped = _swapped_sizes(saved, current, changed)
+        finding.restate(CheckpointMisfit(len(changed), len(missing), len(unexpected), swapped=swapped))
     return finding
+
+
+def _swapped_sizes(saved: Parameters, current: Parameters, changed: list[str]) -> tuple[int, int] | None:
+    pairs = [pair for name in changed for pair in zip(saved[name], current[name], strict=False)]
+    return next(((was, now) for was, now in pairs if was and now and was != now and (now, was) in pairs), None)
 
 
 def nested_checkpoint(key: str, others: Sequence[str], op: str) -> Finding:

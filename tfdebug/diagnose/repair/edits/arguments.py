@@ -230,6 +230,8 @@ def another_option(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     if wrong and wrong.wanted and takes_a_dtype and isinstance(node.fact, Tensor):
         if draws_at_random(node.op) and node.fact.is_float != ("float" in wrong.wanted):
             return  # a draw of whole numbers takes no float type, nor the reverse
+        if "float" not in wrong.wanted and _lists_fractions(node):
+            return
         owner, dot, _ = text_of(given["dtype"]).rpartition(".") if "dtype" in given else ("", "", "")
         if code := f"{owner}.{wrong.wanted}" if dot else names.spelling(node).dtype(wrong.wanted):
             yield Edit(
@@ -238,6 +240,11 @@ def another_option(case: Case, node: Node, names: Names) -> Iterator[Edit]:
                 [set_argument(node, "dtype", code)],
                 {"asked for": 1},
             )
+
+
+def _lists_fractions(call: Node) -> bool:
+    numbers = [given.fact for given in arguments(call)] if call.family is Family.FROM_DATA else []
+    return any(isinstance(number, float) and not number.is_integer() for number in numbers)
 
 
 def _is_at_hand(call: Node, option: str) -> bool:
@@ -296,9 +303,9 @@ def sibling_op(case: Case, node: Node, names: Names) -> Iterator[Edit]:
         quote = text_of(node)[-1]
         for name in alternatives.siblings(site.value):
             yield _sibling(case, node, name, Change(node, f"{quote}{name}{quote}"))
-    elif isinstance(site, ast.BinOp) and type(site.op) in _OTHER_OPERATOR and len(tensor_arguments(node)) == 2:
+    elif isinstance(site, ast.BinOp) and type(site.op) in _OTHER_OPERATOR:
         operator = _OTHER_OPERATOR[type(site.op)]
-        if all(operand.fact.rank for operand in node.operands):
+        if node.op and all(isinstance(operand.fact, Tensor) and operand.fact.rank for operand in node.operands):
             code = f"{tight(node.operands[0])} {operator} {tight(node.operands[1])}"
             yield Edit("product" if operator == "@" else "sibling", f"use `{operator}`.", [Change(node, code)])
     elif node.call and not _stacks_ragged_samples(node):

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from tfdebug.core.bindings import assigned, mentioned
 from tfdebug.core.facts import UNSEEN, Tensor
+from tfdebug.core.sources import contains
 from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.repair.scope import Names
 from tfdebug.diagnose.repair.text import (
@@ -49,7 +50,10 @@ def _holds_all_samples_in_batches(case: Case, name: str) -> bool:
         return False
     if not all(isinstance(batch, Tensor) and batch.rank for batch in batches):
         return False
-    return sum(batch.shape[0] or 0 for batch in batches) in map(python.length, given.values())
+    alike = [
+        other for other in given.values() if getattr(other, "rank", 1) >= batches[0].rank - (batches[0].shape[-1] == 1)
+    ]
+    return sum(batch.shape[0] or 0 for batch in batches) in map(python.length, alike)
 
 
 def into_the_loop(case: Case, node: Node, names: Names) -> Iterator[Edit]:
@@ -112,19 +116,27 @@ def keep_the_collection(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     if not made or _is_read(case, made, name):
         return
     loop = _loop_around(node, statement)
+    if loop and _is_read_in(loop, name, statement):  # there it stands for one turn's value
+        return
     reads, whole = _final_reads(case, name, loop or statement, node), replace(node, site=statement)
     if made.fact == [] and isinstance(made.site, ast.List) and loop and (turns := _turns(case, loop)):
         is_wrapped = isinstance(node.site, ast.List) and len(node.operands) == 1
         change = Change(whole, f"{name}.append({text_of(node.operands[0] if is_wrapped else node)})", "")
         assumed = dict.fromkeys(reads, f"[{name}{'[0]' * is_wrapped}] * {turns}")
         yield Edit("collect", f"append it to `{name}`.", [change], dict(THE_KNOWN_WAY), assumes=assumed, at=node)
-    elif isinstance(made.fact, Tensor) and made.op and (key := _place_in(made, node, loop)):
+        batch, wanted = python.length(node.fact), _length_wanted(case)
+        if wanted and isinstance(batch, int) and turns < wanted and batch * turns <= wanted + batch:
+            change = Change(whole, f"{name}.extend({text_of(node)})", "")
+            assumed = dict.fromkeys(reads, f"[{name}[0]] * {wanted}")
+            title = f"add its items to `{name}`, with `extend`."
+            yield Edit("collect", title, [change], dict(THE_KNOWN_WAY), assumes=assumed, at=node, certain=False)
+    elif isinstance(made.fact, Tensor) and made.op and (key := _place_in(case, made, node, loop)):
         change = Change(whole, f"{name}[{key}] = {text_of(node)}", "")
         title, rebinds = f"put it into `{name}[{key}]`, and keep the rest of `{name}`.", dict.fromkeys(reads, made)
         yield Edit("collect", title, [change], dict(THE_KNOWN_WAY), rebinds, at=node)
 
 
-def _place_in(whole: Node, part: Node, loop: ast.For | None) -> str | None:
+def _place_in(case: Case, whole: Node, part: Node, loop: ast.For | None) -> str | None:
     """The rows that the part was worked out for, or else the loop's counter."""
     shape = getattr(part.fact, "shape", ())
     for step in with_operands(part):
@@ -132,12 +144,19 @@ def _place_in(whole: Node, part: Node, loop: ast.For | None) -> str | None:
             has_its_rows = sources[0].fact.shape[:1] == whole.fact.shape[:1]
             if has_its_rows and getattr(step.fact, "shape", ())[:1] == shape[:1] and len(shape) == whole.fact.rank:
                 return text_of(step.operands[-1])
+    if not loop or shape != whole.fact.shape[1:] or _turns(case, loop) not in (None, whole.fact.shape[0]):
+        return None
     match loop:
-        case ast.For(ast.Name(counter), ast.Call(ast.Name("range"))) | ast.For(
-            ast.Tuple([ast.Name(counter), _]), ast.Call(ast.Name("enumerate"))
-        ):
-            return counter if shape == whole.fact.shape[1:] else None
+        case ast.For(ast.Name(counter), ast.Call(ast.Name("range"), [_] | [ast.Constant(0), _])):
+            return counter
+        case ast.For(ast.Tuple([ast.Name(counter), _]), ast.Call(ast.Name("enumerate"), [_], [])):
+            return counter
     return None
+
+
+def _is_read_in(loop: ast.For, name: str, assignment: ast.stmt) -> bool:
+    sites = (site for site in ast.walk(loop) if isinstance(site, ast.Name) and isinstance(site.ctx, ast.Load))
+    return any(site.id == name and not contains(assignment, site) for site in sites)
 
 
 def _is_read(case: Case, value: Node, name: str) -> bool:

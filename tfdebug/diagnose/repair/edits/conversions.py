@@ -29,9 +29,7 @@ def convert(case: Case, node: Node, names: Names) -> Iterator[Edit]:
             continue  # the notebook does not use that library
         if function or way.by.startswith("."):
             parts = given or [node]
-            changes = [
-                Change(part, f"{function}({text_of(part)})" if function else tight(part) + way.by) for part in parts
-            ]
+            changes = [Change(part, _converted(part, way, function, names)) for part in parts]
             listed = " and ".join(f"`{part.name}`" for part in parts)
             edit = Edit(KIND, f"convert {listed} with `{function or way.by}`.", changes, dict(THE_KNOWN_WAY))
             edit.means = "converts"
@@ -39,6 +37,14 @@ def convert(case: Case, node: Node, names: Names) -> Iterator[Edit]:
             if function and len(parts) == 1 and _is_written_out(made := maker(parts[0])) and made is not parts[0]:
                 change = Change(made, f"{function}({text_of(made)})")
                 yield replace(edit, title=f"convert `{made.name}` with `{function}`.", changes=[change])
+
+
+def _converted(part: Node, way: Converted, function: str | None, names: Names) -> str:
+    if not function:
+        return tight(part) + way.by
+    is_wide = way.usual_float and getattr(part.fact, "dtype", None) == "float64"
+    dtype = names.reach_from(part)(way.usual_float or "") if is_wide else None
+    return f"{function}({text_of(part)}, dtype={dtype})" if dtype else f"{function}({text_of(part)})"
 
 
 def _is_written_out(made: Node) -> bool:

@@ -15,7 +15,7 @@ from tfdebug.diagnose.repair.edits.swaps import swap
 from tfdebug.diagnose.repair.scope import spelling_of
 from tfdebug.diagnose.repair.text import THE_KNOWN_WAY, Change, Edit, text_of, with_argument
 from tfdebug.diagnose.walks import ancestors
-from tfdebug.infer.graph import Link, Node
+from tfdebug.infer.graph import Link, Node, maker
 from tfdebug.infer.merging import is_size
 from tfdebug.libraries.alternatives import AN_AXIS_FOR_EACH_ARGUMENT
 
@@ -36,7 +36,8 @@ def pass_an_argument(case: Case) -> Iterator[Edit]:
 
 def build_as_saved(case: Case) -> Iterator[Edit]:
     """A model is made anew for a checkpoint, with another size than it was trained with. No replay can check that."""
-    if not case.finding.violated(CheckpointMisfit) or not case.misfits or not case.node.operands:
+    misfit = case.finding.violated(CheckpointMisfit)
+    if not misfit or not case.misfits or not case.node.operands:
         return
     _, current, saved = case.misfits[0]
     calls = (node for node in ancestors(case.node.operands[0]) if node.inner and not node.inner.library)
@@ -44,11 +45,11 @@ def build_as_saved(case: Case) -> Iterator[Edit]:
     received = [values[0] for values in build.inner.names.values() if values] if build and build.inner else []
     sizes = [parameter for parameter in received if isinstance(parameter.site, ast.arg) and is_size(parameter.fact)]
     for parameter in sizes if saved else ():
-        if parameter.fact != current:
-            continue
+        if parameter.fact != current or maker(parameter).call:
+            continue  # a size that is measured is meant to follow the new data
         given, last = parameter.inputs[0], _last_argument(case, parameter)
         rival = next((other.inputs[0] for other in sizes if other.fact == saved), None)
-        if rival and not last and not _is_a_default(rival):  # it has the size that was saved
+        if rival and misfit.swapped and not last and not _is_a_default(rival):  # it has the size that was saved
             edit = swap("build as saved", given, rival)
         elif last:
             edit = _passing("build as saved", parameter, last, str(saved), str(saved), {})

@@ -5,13 +5,12 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 
 from tfdebug.core.facts import Tensor
 from tfdebug.core.report import Kind
 from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.repair.demands import would_fail_on_an_array
-from tfdebug.diagnose.repair.scope import Names, variable
+from tfdebug.diagnose.repair.scope import Names, variable, words
 from tfdebug.diagnose.repair.text import (
     THE_KNOWN_WAY,
     Change,
@@ -33,6 +32,7 @@ from tfdebug.libraries.families import Family
 
 MOST_CHANNELS = 4
 
+_OF_A_PICTURE = {"h", "w", "height", "width", "img", "im", "image", "photo", "picture", "frame", "gray", "grey"}
 _TWO_STRINGS = re.compile(r"""(?P<first>(["'])[^"']*\2)(?P<rest>\s+(["'])[^"']*\4)""")
 
 
@@ -42,24 +42,28 @@ def for_each_element(case: Case, node: Node, names: Names) -> Iterator[Edit]:
         return
     source, spelling = node.scope.source, names.spelling(node)
     around, code, title = source.parents.get(node.site), None, ""
+    is_a_mask = node.fact.dtype == "bool"
     match around:
-        case ast.BoolOp(op, values) if node.fact.dtype == "bool":
+        case ast.BoolOp(op, values) if is_a_mask and not any(isinstance(value, ast.Constant) for value in values):
             word, sign = ("and", "&") if isinstance(op, ast.And) else ("or", "|")
             code = f" {sign} ".join(_bracketed(node, value) for value in values)
             title = f"write `{sign}` in place of `{word}`, to combine the masks element by element."
-        case ast.UnaryOp(ast.Not()) if node.fact.dtype == "bool":
+        case ast.UnaryOp(ast.Not()) if is_a_mask:
             code, title = f"~{tight(node)}", "write `~` in place of `not`."
-        case ast.IfExp(test, body, other) if test is node.site:
+        case ast.IfExp(test, body, other) if test is node.site and is_a_mask:
             function = spelling.function("where")
             code = function and f"{function}({', '.join(map(source.segment, (test, body, other)))})"
             title = f"choose for each element, with `{function}`."
-        case ast.Call(called, given, []) if name := FOR_EACH_ELEMENT.get(source.segment(called)):
+        case ast.Call(called, given, []) if name := FOR_EACH_ELEMENT.get((source.segment(called), len(given))):
             function = spelling.function(name)
             code = function and f"{function}({', '.join(map(source.segment, given))})"
             title = f"use `{function}`, which takes whole arrays."
-    is_a_condition = getattr(source.parents.get(around or node.site), "test", None) is around
-    if around and code and not is_a_condition:
-        yield past_the_failure(case.node, "for each element", title, Change(replace(node, site=around), code, ""), node)
+    if around and code and (whole := case.graph.run_beside(node, around)) and not _is_a_condition(whole):
+        yield past_the_failure(case.node, "for each element", title, Change(whole, code), node)
+
+
+def _is_a_condition(node: Node) -> bool:
+    return getattr(node.scope.source.parents.get(node.site), "test", None) is node.site
 
 
 def _bracketed(beside: Node, site: ast.expr) -> str:
@@ -100,25 +104,23 @@ def list_as_an_array(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     if not array or (array in names.imports and node.fact.framework != "numpy"):
         return
     if not assigned_name(made) or made.fact == [] or would_fail_on_an_array(case.graph.users[made]):
-        made = replace(node, site=index.value)
-    change = Change(made, f"{array}({text_of(made)})", "")
-    at = made if made.site is not index.value else node
-    yield past_the_failure(case.node, "list as an array", "make the list an array.", change, at)
+        made = case.graph.run_beside(node, index.value)
+    if made:
+        change = Change(made, f"{array}({text_of(made)})")
+        yield past_the_failure(case.node, "list as an array", "make the list an array.", change)
 
 
 def part_of_a_shape(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     """`height, width = image.shape`, for an image that has channels too."""
-    statement = node.scope.source.parents.get(node.site)
-    if case.node.op != "unpack" or not isinstance(node.fact, Tensor) or node not in case.node.operands:
+    shape = case.graph.parent.get(node)
+    if case.node.op != "unpack" or not shape or node not in case.node.operands or getattr(node.fact, "rank", 0) != 3:
         return
-    match statement and node.scope.source.parents.get(statement):
-        case ast.Assign([ast.Tuple([_, _])], ast.Attribute(attr="shape") as shape) if node.fact.rank == 3:
-            part = ":2" if (node.fact.shape[-1] or 0) <= MOST_CHANNELS else "1:"
-            if part == ":2" or (node.fact.shape[0] or 0) <= MOST_CHANNELS:
-                change = Change(replace(node, site=shape), f"{text_of(node)}.shape[{part}]", "")
-                yield past_the_failure(
-                    case.node, "part of a shape", "take only the height and the width.", change, node
-                )
+    match node.scope.source.parents.get(shape.site):
+        case ast.Assign([ast.Tuple([ast.Name(first), ast.Name(_)])], ast.Attribute(attr="shape")):
+            channels_first, _, channels_last = ((size or 0) <= MOST_CHANNELS for size in node.fact.shape)
+            if (channels_first or channels_last) and not _OF_A_PICTURE.isdisjoint([*words(first), *words(node.name)]):
+                change = Change(shape, f"{text_of(shape)}[{':2' if channels_last else '1:'}]")
+                yield past_the_failure(case.node, "part of a shape", "take only the height and the width.", change)
 
 
 def missing_comma(case: Case, node: Node, names: Names) -> Iterator[Edit]:
@@ -204,7 +206,8 @@ def position_on_each_axis(case: Case, node: Node, names: Names) -> Iterator[Edit
         return
     unravel = names.spelling(sources[0]).function("unravel_index")
     if unravel and isinstance(sources[0].site, ast.Name):
-        code, corner = f"{unravel}({text_of(node)}, {sources[0].name}.shape)", str((0,) * sources[0].fact.rank)
+        code = f"{unravel}({text_of(node)}, {sources[0].name}.shape)"
+        corner = str(tuple((size or 1) - 1 for size in sources[0].fact.shape))
         title = "turn the position into one for each axis."
         yield Edit("unravel", title, [Change(node, code, corner)], dict(THE_KNOWN_WAY))
 

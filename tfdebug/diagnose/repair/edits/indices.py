@@ -1,4 +1,4 @@
-"""An index is on the wrong axis, or a shape has an entry too many or too few."""
+"""An index is on the wrong axis, or of the wrong sort."""
 
 from __future__ import annotations
 
@@ -8,24 +8,19 @@ from collections.abc import Iterator
 
 from tfdebug.core.facts import Tensor
 from tfdebug.diagnose.case import Case
-from tfdebug.diagnose.parameters import named_arguments
-from tfdebug.diagnose.repair.edits.wraps import lacks_a_step
-from tfdebug.diagnose.repair.scope import Names, spelling_of
+from tfdebug.diagnose.repair.scope import Names
 from tfdebug.diagnose.repair.text import (
     THE_KNOWN_WAY,
     Change,
     Edit,
     is_value,
     past_the_failure,
-    rewritten,
     text_of,
     tight,
-    without_item,
 )
 from tfdebug.diagnose.walks import arguments, taker_of, tensor_arguments
-from tfdebug.infer.graph import Node
+from tfdebug.infer.graph import Node, maker
 from tfdebug.infer.merging import is_size
-from tfdebug.libraries.alternatives import NOT_SHAPES
 from tfdebug.libraries.families import Family
 
 _MAKE_SLICES = ("index keeps its axis", "slice for an index")
@@ -45,11 +40,32 @@ def other_index(case: Case, node: Node, names: Names) -> Iterator[Edit]:
         form = text_of(source), *(type(item.site) for item in _items(key))
         for kind, items in _other_keys(_items(key), getattr(source.fact, "rank", 2), _neighbours_key(case, node)):
             counts[kind] += 1
+            if items[0] == ":" and _rows_taken_first(node):
+                continue  # that is better written as one index
             if kind in _MAKE_SLICES and case.out_of_range and node is case.node:
                 continue  # a slice past the end is empty, and raises nothing
             code = ", ".join(items)
             title = f"index `{source.name}` with `[{code}]`."
             yield Edit(kind, title, [Change(key, code)], slip=(form, kind, counts[kind]))
+
+
+def one_index_for_two(case: Case, node: Node, names: Names) -> Iterator[Edit]:
+    """In `x[:][0]` and `x[2:5][1:]`, both indices go along the first axis."""
+    inner = _rows_taken_first(node)
+    if inner:
+        (table, rows), key = inner.operands, node.operands[1]
+        both = f"{text_of(rows)}, {text_of(key)}"
+        title = f"write both indices in one pair of brackets: `[{both}]`."
+        traits = dict(THE_KNOWN_WAY) if text_of(rows) == ":" else {}
+        changes = [Change(inner, tight(table)), Change(key, both)]
+        yield Edit("one index for two", title, changes, traits, slip="chained")
+
+
+def _rows_taken_first(node: Node) -> Node | None:
+    inner = node.operands[0] if isinstance(node.site, ast.Subscript) and node.op else None
+    if not inner or not isinstance(inner.site, ast.Subscript) or not isinstance(inner.site.slice, ast.Slice):
+        return None
+    return inner if len(inner.operands) == 2 and getattr(inner.fact, "rank", 0) > 1 else None
 
 
 def last_position(case: Case, node: Node, names: Names) -> Iterator[Edit]:
@@ -91,9 +107,12 @@ def every_combination(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     items = _items(key)
     if len(items) != 2 or not isinstance(table.fact, Tensor) or not all(map(_lists_positions, items)):
         return
+    if maker(items[0]).family is Family.COUNT:  # that is how one entry of each row is taken
+        return
     if table.fact.framework == "numpy" and (grid := names.spelling(table).function("ix_")):
         title = f"take every row of `{items[0].name}` with every column of `{items[1].name}`."
-        traits = {} if node is case.node and is_value(node) else dict(THE_KNOWN_WAY)
+        takes_a_block = getattr(node.operands[-1].fact, "rank", 0) == 2 if not is_value(node) else node is not case.node
+        traits = dict(THE_KNOWN_WAY) if takes_a_block else {}
         yield Edit("every combination", title, [Change(key, f"{grid}({', '.join(map(text_of, items))})")], traits)
 
 
@@ -114,7 +133,11 @@ def same_part(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     whole, key = target.operands[:2]
     if not all(isinstance(each.fact, Tensor) for each in (whole, key, node)):
         return
-    if node.fact.shape == whole.fact.shape and (key.fact.dtype == "bool" or key.fact.rank == 1):
+    if (
+        node.name != whole.name
+        and node.fact.shape == whole.fact.shape
+        and (key.fact.dtype == "bool" or key.fact.rank == 1)
+    ):
         change = Change(node, f"{tight(node)}[{text_of(key)}]", "")
         yield past_the_failure(case.node, "same part", f"take `[{key.name}]` of `{node.name}` too.", change)
 
@@ -182,68 +205,4 @@ def _other_slices(part: Node, has_neighbours: bool) -> Iterator[tuple[str, str]]
         yield "other side of a slice", f"{segment(site.upper)}:"
 
 
-def other_rank(case: Case, node: Node, names: Names) -> Iterator[Edit]:
-    """For a shape that a new tensor or a model's input is given."""
-    if case.out_of_range or (node.family is Family.INPUT and lacks_a_step(case)):  # a sample would pass for a batch
-        return
-    if not node.call or not (node.op or node.inner or hasattr(node.fact, "config")) or node.family is Family.REORDER:
-        return
-    samples = [operand.shape[1:] for operand in case.operands if operand.shape and len(operand.shape) > 1]
-    if node.family in (Family.FROM_DATA, Family.COUNT):  # their numbers are values
-        return
-    windows = [argument for name, argument in named_arguments(node).items() if name in NOT_SHAPES]
-    shapes = [argument for argument in node.operands[1:] if _is_shape(argument) and argument not in windows]
-    for shape in shapes:
-        if isinstance(shape.site, ast.Tuple | ast.List):
-            sizes = [text_of(size) for size in shape.operands]
-            for kind, new in _other_sizes(sizes, shape.fact):
-                yield Edit(
-                    kind, f"give the shape as `{_as_tuple(shape, new)}`.", [Change(shape, _as_tuple(shape, new))]
-                )
-        else:
-            title = f"leave the number of samples out of `{shape.name}`."
-            yield Edit("shape without samples", title, [Change(shape, f"{text_of(shape)}[1:]")])
-        if node.family is Family.INPUT or hasattr(node.fact, "config"):
-            for sample in dict.fromkeys(samples):
-                if None not in sample and len(sample) != len(shape.fact):
-                    code = _as_tuple(shape, [spelling_of(case, shape, size or 0) for size in sample])
-                    yield Edit("shape of a sample", f"give the shape of one sample, `{code}`.", [Change(shape, code)])
-    sizes_written = [argument for argument in node.operands[1 : 1 + len(node.call.args)] if is_size(argument.fact)]
-    makes_a_shape = node.family is Family.RESHAPE or (node.op and not tensor_arguments(node))
-    if not shapes and makes_a_shape and sizes_written and len(sizes_written) == len(node.call.args):
-        last = sizes_written[-1]
-        yield Edit(
-            "shape gains a 1",
-            f"give `{node.name}` a last axis of size 1.",
-            [Change(node, rewritten(node, {last.site: f"{text_of(last)}, 1"}))],
-        )
-        for size in sizes_written if len(sizes_written) > 1 else ():
-            if size.fact == 1:
-                yield Edit(
-                    "shape loses a 1", "leave out the axis of size 1.", [Change(node, without_item(node, size.site))]
-                )
-
-
-def _is_shape(node: Node) -> bool:
-    return (
-        isinstance(node.fact, tuple | list)
-        and len(node.fact) > 0
-        and all(is_size(size) or size is None for size in node.fact)
-    )
-
-
-def _other_sizes(sizes: list[str], facts: tuple[int, ...]) -> Iterator[tuple[str, list[str]]]:
-    yield "shape gains a 1", [*sizes, "1"]
-    yield "shape gains a 1", ["1", *sizes]
-    for position, fact in enumerate(facts if len(facts) == len(sizes) > 1 else ()):
-        if fact == 1 or position == 0:
-            yield "shape loses a 1" if fact == 1 else "shape without samples", sizes[:position] + sizes[position + 1 :]
-
-
-def _as_tuple(shape: Node, sizes: list[str]) -> str:
-    if isinstance(shape.site, ast.List):
-        return f"[{', '.join(sizes)}]"
-    return f"({', '.join(sizes)}{',' * (len(sizes) == 1)})"
-
-
-EDITS = (other_index, last_position, one_from_each_row, every_combination, same_part, other_rank)
+EDITS = (other_index, one_index_for_two, last_position, one_from_each_row, every_combination, same_part)

@@ -7,13 +7,12 @@ from collections.abc import Iterator
 
 from tfdebug.core.bindings import assigned
 from tfdebug.core.facts import Tensor
-from tfdebug.core.sources import Source, contains
 from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.counters import stop_of
 from tfdebug.diagnose.repair.scope import Names, spellings_of, variable
 from tfdebug.diagnose.repair.text import Change, Edit, past_the_failure, text_of
 from tfdebug.diagnose.story import counts_positions
-from tfdebug.diagnose.walks import tensor_arguments
+from tfdebug.diagnose.walks import is_in_an_index, tensor_arguments
 from tfdebug.infer.graph import Node
 from tfdebug.infer.merging import is_size
 from tfdebug.infer.python_semantics import length
@@ -54,15 +53,11 @@ def count_the_positions(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     reads = [site for site in ast.walk(loop) if getattr(site, "id", None) == loop.target.id and site is not loop.target]
     indexed = case.node.operands[0]
     are_values = node.fact.is_float or text_of(indexed) == text_of(node)
-    is_long_enough = is_size(length(indexed.fact)) and length(indexed.fact) >= (node.fact.shape[0] or 0)
-    if are_values and is_long_enough and all(_is_in_an_index(source, read) for read in reads):
+    is_as_long = is_size(length(indexed.fact)) and length(indexed.fact) - (node.fact.shape[0] or 0) in (0, 1)
+    if are_values and is_as_long and all(is_in_an_index(source, read) for read in reads):
         change = Change(node, f"range(len({text_of(node)}))", "")
         title = f"go through the positions of `{node.name}`, and not through its values."
         yield past_the_failure(case.node, "count the positions", title, change)
-
-
-def _is_in_an_index(source: Source, site: ast.AST) -> bool:
-    return any(isinstance(outer, ast.Subscript) and contains(outer.slice, site) for outer in source.ancestors(site))
 
 
 EDITS = (stop_sooner, count_the_positions)

@@ -25,8 +25,9 @@ from tfdebug.diagnose.repair.text import (
     tight,
     without_item,
 )
-from tfdebug.diagnose.walks import assigned_name, tensor_arguments
-from tfdebug.infer.graph import Node, maker
+from tfdebug.diagnose.walks import arguments, assigned_name, is_in_an_index, tensor_arguments
+from tfdebug.infer import python_semantics as python
+from tfdebug.infer.graph import Link, Node, loop_that_binds, maker
 from tfdebug.infer.merging import is_size
 from tfdebug.libraries.alternatives import SPLITS_BY_LENGTHS
 from tfdebug.libraries.families import Family, draws_at_random
@@ -73,6 +74,16 @@ def another_size(case: Case, node: Node, names: Names) -> Iterator[Edit]:
         yield Edit(kind, f"give {name_of(node)} the shape `({sizes})`.", [change], traits)
 
 
+def length_for_a_size(case: Case, node: Node, names: Names) -> Iterator[Edit]:
+    """`x.size` counts all the numbers, and not the rows."""
+    array = node.operands[0] if getattr(node.site, "attr", None) == "size" and is_size(node.fact) else None
+    if not array or not isinstance(array.fact, Tensor):
+        return
+    for axis in range(array.fact.rank):
+        code, title = f"{tight(array)}.shape[{axis}]", f"measure only axis {axis} of `{array.name}`."
+        yield Edit("one size", title, [Change(node, code)], {"counts the rows": float(axis == 0)})
+
+
 def shape_of_a_sample(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     """`input_shape = X.shape`, which counts the samples too."""
     if getattr(node.site, "attr", None) != "shape" or not isinstance(node.fact, tuple):
@@ -107,7 +118,9 @@ def the_rest(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     *others, last = lengths.operands
     place = maker(last) if assigned_name(maker(last)) else last
     is_rounded = bool(place.call) and text_of(place.operands[0]) in ("int", "round")
-    if others and is_rounded and all(can_be_repeated_at(place, part) for part in (whole, *others)):
+    total = python.length(whole.fact)
+    is_close = not is_size(total) or abs(total - sum(part.fact for part in lengths.operands)) <= len(others) + 1
+    if others and is_rounded and is_close and all(can_be_repeated_at(place, part) for part in (whole, *others)):
         code = " - ".join([f"len({text_of(whole)})", *map(tight, others)])
         yield Edit("the rest", f"take all that is left: `{code}`.", [Change(place, code)], dict(THE_KNOWN_WAY))
 
@@ -141,7 +154,7 @@ def count_the_classes(case: Case, node: Node, names: Names) -> Iterator[Edit]:
 def count_from_zero(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     """Positions were counted, or drawn, from 1 or up to and including a length."""
     bounds = case.out_of_range
-    if not bounds or bounds.high != bounds.size or not node.call:
+    if not bounds or bounds.high != bounds.size or not node.call or _counts_for_arithmetic(node):
         return
     last = int(bounds.high) - 1
     is_counted = isinstance(node.fact, range) or node.family is Family.COUNT
@@ -169,9 +182,39 @@ def count_from_zero(case: Case, node: Node, names: Names) -> Iterator[Edit]:
         yield Edit("end sooner", f"end at `{code}`.", [change], revalue=lambda values: np.minimum(values, last))
 
 
+def _counts_for_arithmetic(counted: Node) -> bool:
+    """Its loop also computes with the counter, as in `total / rank`. Another start would change those numbers."""
+    source = counted.scope.source
+    match source.parents.get(counted.site):
+        case ast.For(ast.Name(counter) | ast.Tuple([ast.Name(counter), _])) as loop:
+            uses = [source.parents[site] for site in ast.walk(loop) if getattr(site, "id", None) == counter]
+            sums = [use for use in uses if isinstance(use, ast.BinOp) and not isinstance(use.op, ast.Mod)]
+            return not all(is_in_an_index(source, use) for use in sums)
+    return False
+
+
+def position_before_the_count(case: Case, node: Node, names: Names) -> Iterator[Edit]:
+    """A count from 1 is right for the rest of the loop, and one too high as a position."""
+    bounds = case.out_of_range
+    is_a_key = node in arguments(case.node) and is_in_an_index(node.scope.source, node.site)
+    if not bounds or bounds.high != bounds.size or not is_a_key or not isinstance(node.site, ast.Name):
+        return
+    loop = loop_that_binds(node.inputs[0]) if node.link is Link.SAME else None
+    match loop and loop.iter:
+        case (
+            ast.Call(ast.Name("range"), [ast.Constant(1), _])
+            | ast.Call(ast.Name("enumerate"), [_, ast.Constant(1)])
+            | ast.Call(ast.Name("enumerate"), [_], [ast.keyword("start", ast.Constant(1))])
+        ):
+            change = Change(node, f"{node.name} - 1")
+            yield Edit("one before", f"take `{node.name} - 1`, since positions count from 0.", [change], slip=node.name)
+
+
 EDITS = (
+    position_before_the_count,
     other_measure,
     another_size,
+    length_for_a_size,
     shape_of_a_sample,
     as_the_call_takes_sizes,
     the_rest,

@@ -17,6 +17,8 @@ _JOINS_MASKS: dict[type, str] = {ast.BitAnd: "&", ast.BitOr: "|"}
 def power_for_a_caret(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     match node.site:
         case ast.BinOp(op=ast.BitXor()) if node is case.node and text_of(node).count("^") == 1:
+            if isinstance(node.operands[1].site, ast.Name) and getattr(node.operands[1].fact, "rank", 0) > 0:
+                return  # two arrays are as likely to be bits that are stored as floats
             change = Change(node, text_of(node).replace("^", "**"))
             yield Edit("power", "write `**` for a power.", [change], dict(THE_KNOWN_WAY))
 

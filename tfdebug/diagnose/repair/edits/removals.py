@@ -5,10 +5,10 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from tfdebug.core.facts import Layer
+from tfdebug.core.facts import Layer, Tensor
 from tfdebug.core.report import Kind
 from tfdebug.diagnose.case import Case
-from tfdebug.diagnose.repair.scope import Names, variables
+from tfdebug.diagnose.repair.scope import TARGETS, Names, variables, words
 from tfdebug.diagnose.repair.text import (
     THE_KNOWN_WAY,
     Change,
@@ -22,11 +22,12 @@ from tfdebug.diagnose.walks import (
     assigned_name,
     callee_name,
     last_to_compute,
+    taker_of,
     tensor_arguments,
 )
 from tfdebug.infer import semantics
 from tfdebug.infer.graph import Node, maker
-from tfdebug.infer.symbols import Method
+from tfdebug.infer.symbols import Method, Repeated
 from tfdebug.libraries.families import Family
 
 _REMOVABLE = {
@@ -51,6 +52,8 @@ def remove_op(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     sources = tensor_arguments(node) if node.op and is_value(node) else []
     adds_axes = node.family is Family.INDEX and _only_adds_axes(node)
     kind = "remove layout" if adds_axes else _REMOVABLE.get(node.family)
+    if not kind and node is not case.node and _only_resizes(node, sources):
+        kind = "remove other op"
     if (kind == "remove index" and node.operands[0] not in sources) or (adds_axes and _is_computed(node.operands[-1])):
         return
     hides_a_bad_index = case.out_of_range and (kind in ("remove reshape", "remove index") or node is case.node)
@@ -61,6 +64,23 @@ def remove_op(case: Case, node: Node, names: Names) -> Iterator[Edit]:
         yield Edit(kind, f"leave out {what}.", [Change(node, moved(sources[0], node))], traits)
 
 
+def _only_resizes(op: Node, sources: list[Node]) -> bool:
+    """As a `diff`, a `unique`, a `pad` or a `tile` does."""
+    if len(sources) != 1 or not op.call or op.family not in (Family.OTHER, Family.STRETCH):
+        return False
+    is_of_a_layer = isinstance(op.operands[0].fact, Layer)
+    return not is_of_a_layer and isinstance(op.fact, Tensor) and op.fact.shape != sources[0].fact.shape
+
+
+def remove_brackets(case: Case, node: Node, names: Names) -> Iterator[Edit]:
+    """`predict([X])`, where `X` is a table already."""
+    if isinstance(node.site, ast.List) and is_value(node) and len(node.operands) == 1:
+        item = node.operands[0]
+        if item.site is node.site.elts[0] and isinstance(item.fact, Tensor | list | tuple | Repeated):
+            title = f"leave out the square brackets around `{item.name}`."
+            yield Edit("remove brackets", title, [Change(node, moved(item, node))], slip="brackets")
+
+
 def _is_computed(key: Node) -> bool:
     """A `None` that a call gave was not meant as a new axis."""
     return maker(key).call is not None
@@ -68,10 +88,20 @@ def _is_computed(key: Node) -> bool:
 
 def _picks_from_class_ids(case: Case, pick: Node) -> bool:
     """`labels.argmax(axis=1)` was written for one-hot rows."""
-    is_of_ids = any(given.fact.rank == 1 and given.fact.is_integer for given in tensor_arguments(pick))
-    return (
-        pick is case.node and pick.family is Family.PICK and case.finding.kind is Kind.AXIS_OUT_OF_RANGE and is_of_ids
-    )
+    if pick is not case.node or pick.family is not Family.PICK or case.finding.kind is not Kind.AXIS_OUT_OF_RANGE:
+        return False
+    taker = taker_of(case.graph.parent, pick)
+    is_scored = taker is not None and taker.family is Family.SAMPLES
+    vectors = [given for given in tensor_arguments(pick) if given.fact.rank == 1]
+    return any(not given.fact.is_float and (is_scored or _are_labels(case, given)) for given in vectors)
+
+
+def _are_labels(case: Case, vector: Node) -> bool:
+    """And not counts, of which the largest is wanted."""
+    has_one_for_each_sample = case.graph.axes.role(vector.fact.shape[0]) == "batch"
+    are_ids = has_one_for_each_sample or last_to_compute(vector).family is Family.PICK
+    is_named_so = not TARGETS.isdisjoint(words(vector.name))
+    return is_named_so or are_ids
 
 
 def scores_for_a_loss(case: Case, node: Node, names: Names) -> Iterator[Edit]:
@@ -118,4 +148,4 @@ def _only_adds_axes(node: Node) -> bool:
     )
 
 
-EDITS = (scores_for_a_loss, remove_a_copy, remove_op, remove_step)
+EDITS = (scores_for_a_loss, remove_a_copy, remove_op, remove_brackets, remove_step)

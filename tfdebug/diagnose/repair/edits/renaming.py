@@ -14,7 +14,8 @@ from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.repair.scope import Names
 from tfdebug.diagnose.repair.text import THE_KNOWN_WAY, Change, Edit, is_value
 from tfdebug.diagnose.walks import ancestors
-from tfdebug.infer.graph import Link, Node, loop_that_binds
+from tfdebug.infer.graph import Link, Node, loop_that_binds, maker
+from tfdebug.libraries.families import makes_a_blank
 
 
 def another_name(case: Case, node: Node, names: Names) -> Iterator[Edit]:
@@ -26,6 +27,8 @@ def another_name(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     olds = {read: old for read in reads if (old := _value_before(read, span))}
     parameters = {site.arg for statement in span for site in ast.walk(statement) if isinstance(site, ast.arg)}
     if node not in olds or any(read.name in parameters for read in olds):
+        return
+    if makes_a_blank(maker(olds[node]).op):  # it was to be filled, and not to be kept as it is
         return
     is_a_batch = loop_that_binds(new) is not None and olds[node] in ancestors(new)
     for taken in dict.fromkeys([frozenset(read.name for read in olds), frozenset([node.name])]):

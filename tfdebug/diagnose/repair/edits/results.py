@@ -12,19 +12,24 @@ from tfdebug.diagnose.repair.text import THE_KNOWN_WAY, Change, Edit, rewritten,
 from tfdebug.diagnose.walks import assigned_name, callee_name, taker_of, tensor_arguments
 from tfdebug.infer.graph import Node, maker
 from tfdebug.infer.symbols import Stream
-from tfdebug.libraries.alternatives import GIVES_WHAT_IT_CHANGES, SCORES_ITS_OWN_PREDICTIONS
+from tfdebug.libraries.alternatives import GIVES_WHAT_IT_CHANGES, HAS_NO_MAIN_RESULT, SCORES_ITS_OWN_PREDICTIONS
 from tfdebug.libraries.families import Formula
 
+_ORDINALS = ("first", "second", "third")
 
-def take_the_first(case: Case, node: Node, names: Names) -> Iterator[Edit]:
+
+def take_one_result(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     """A recurrent layer gives its state too, and `quad` an estimate of its error."""
-    if not node.call or (assigned_name(node) or "").count(","):
+    if not node.call or (assigned_name(node) or "").count(",") or not isinstance(node.fact, tuple):
         return
-    if isinstance(node.fact, tuple) and node.fact and isinstance(node.fact[0], Tensor | float):
-        is_a_librarys = not node.inner or node.inner.library
-        traits = dict(THE_KNOWN_WAY) if is_a_librarys and not _is_known_for_a_tuple(case, node) else {}
-        title = f"take the first of the things that `{callee_name(node)}` returns."
-        yield Edit("first item", title, [Change(node, f"{text_of(node)}[0]")], traits)
+    has_a_main_one = (not node.inner or node.inner.library) and node.op not in HAS_NO_MAIN_RESULT
+    for position, (ordinal, item) in enumerate(zip(_ORDINALS, node.fact, strict=False)):
+        if not isinstance(item, Tensor | float) or (position and has_a_main_one):
+            continue
+        traits = dict(THE_KNOWN_WAY) if has_a_main_one and not _is_known_for_a_tuple(case, node) else {}
+        title = f"take the {ordinal} of the things that `{callee_name(node)}` returns."
+        change = Change(node, f"{text_of(node)}[{position}]")
+        yield Edit("later item" if position else "first item", title, [change], traits)
 
 
 def _is_known_for_a_tuple(case: Case, results: Node) -> bool:
@@ -62,4 +67,4 @@ def score_from_the_inputs(case: Case, node: Node, names: Names) -> Iterator[Edit
             yield Edit("score from the inputs", title, [change], dict(THE_KNOWN_WAY))
 
 
-EDITS = (take_the_first, give_a_result, score_from_the_inputs)
+EDITS = (take_one_result, give_a_result, score_from_the_inputs)

@@ -240,6 +240,9 @@ def _traits(case: Case, node: Node, step: Node, source: Node) -> dict[str, float
         "step is a model's": float(step.family is Family.SAMPLES or step.family.is_learnt),
         "step reduces": float(step.family.reduces),
         "step lays out": float(step.family.lays_out),
+        "step was just taken": float(
+            step.op == maker(node).op and not step.family.keeps_values and step.family is not Family.POOL
+        ),
         "step is close by": float(step.scope.source is node.scope.source),
     }
 

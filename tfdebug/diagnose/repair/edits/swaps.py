@@ -191,8 +191,7 @@ def swap_targets(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     if is_value(node) or not isinstance(target, ast.Tuple | ast.List) or len(target.elts) > MOST_ITEMS_SWAPPED:
         return
     for site in target.elts:
-        runs = [run for run in case.graph.runs.get(site, ()) if run.scope is node.scope]
-        other = min(runs, key=lambda run: abs(run.id - node.id), default=node)
+        other = case.graph.run_beside(node, site) or node
         if other is not node and isinstance(site, ast.Name):
             first, second = sorted([node, other], key=lambda part: start(part.site))
             changes = [Change(first, text_of(second), ""), Change(second, text_of(first), "")]

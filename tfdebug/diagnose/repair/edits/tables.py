@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import ast
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from tfdebug.core.facts import Tensor
 from tfdebug.core.violations import OtherColumns
 from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.repair.edits.wraps import can_wrap
+from tfdebug.diagnose.repair.preprocessing import transformer_of
 from tfdebug.diagnose.repair.scope import TARGETS, Names, can_be_repeated_at, variable, variables, words
-from tfdebug.diagnose.repair.text import THE_KNOWN_WAY, Change, Edit, is_value, text_of
+from tfdebug.diagnose.repair.text import THE_KNOWN_WAY, Change, Edit, is_value, text_of, would_assign_to_itself
 from tfdebug.diagnose.walks import ancestors, assigned_name, changes, lists_columns, outermost, tensor_arguments
 from tfdebug.infer.graph import Node, maker
 from tfdebug.infer.sizes import Size
-from tfdebug.libraries.alternatives import DROPS_A_CATEGORY, FINDS_CATEGORIES, MAKES_A_TABLE
+from tfdebug.libraries.alternatives import DROPS_A_CATEGORY, FINDS_CATEGORIES, KEEPS_ITS_COLUMNS, MAKES_A_TABLE
 from tfdebug.libraries.families import Family
 from tfdebug.libraries.spelling import spelling_for
 
@@ -30,13 +31,25 @@ def same_columns(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     prefixes = {str(label).rpartition("_")[0] for label in (*node.fact.labels, *columns.unexpected)} - {""}
     if not all(label.rpartition("_")[0] in prefixes for label in columns.missing) or _drops_a_category(node):
         return
+    if not _in_lower_case(columns.missing).isdisjoint(_in_lower_case(columns.unexpected)):  # one is misspelt
+        return
     wanted = set(map(str, node.fact.labels)) - set(columns.unexpected) | set(columns.missing)
     for name, other in variables(node):
         has_them = isinstance(other.fact, Tensor) and set(map(str, other.fact.labels or ())) == wanted
-        if has_them and other.fact.rank == 2 and (code := names.spelling(node).with_columns_of(name)):
+        is_encoded = has_them and other.fact.rank == 2 and _made_by_an_encoding(other, columns.missing)
+        if is_encoded and (code := names.spelling(node).with_columns_of(name)):
             title = f"give `{node.name}` the columns of `{name}`, with 0 in those that it lacks."
             yield Edit("same columns", title, [Change(node, code)], dict(THE_KNOWN_WAY))
             return
+
+
+def _in_lower_case(labels: Sequence[str]) -> set[str]:
+    return {label.casefold().strip() for label in labels}
+
+
+def _made_by_an_encoding(table: Node, labels: Sequence[str]) -> bool:
+    encoded = [given for step in ancestors(table) if step.op == FINDS_CATEGORIES for given in tensor_arguments(step)]
+    return bool(encoded) and all(set(labels).isdisjoint(given.fact.labels or ()) for given in encoded)
 
 
 def same_categories(case: Case, node: Node, names: Names) -> Iterator[Edit]:
@@ -89,7 +102,8 @@ def own_names(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     behind = {maker(source) for source in ancestors(case.node)}
     for name, other in variables(node):
         table = other.fact
-        if isinstance(table, Tensor) and table.labels and table.shape[-1] is others[0] and maker(other) in behind:
+        is_their_source = isinstance(table, Tensor) and table.labels and table.shape[-1] is others[0]
+        if is_their_source and maker(other) in behind and not would_assign_to_itself(node, name):
             title = f"take the names from `{name}`, where the values came from."
             yield Edit("other variable", title, [Change(node, name)], THE_KNOWN_WAY)
             return
@@ -129,6 +143,9 @@ def a_table_again(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     """A scaler or an imputer is given a table, and gives an array."""
     is_by_name = case.node.family is Family.INDEX and isinstance(case.node.operands[-1].fact, str | list)
     if not is_by_name or node is not maker(case.node.operands[0]) or not node.call or not is_value(node):
+        return
+    transformer = transformer_of(node)
+    if transformer and not getattr(transformer.fact, "kind", "").endswith(KEEPS_ITS_COLUMNS):
         return
     for table in tensor_arguments(node)[:1]:
         is_kept = table.fact.labels and isinstance(table.site, ast.Name) and table.fact.shape == node.fact.shape

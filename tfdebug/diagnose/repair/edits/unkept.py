@@ -13,6 +13,8 @@ from tfdebug.diagnose.repair.text import THE_KNOWN_WAY, Change, Edit, text_of
 from tfdebug.diagnose.walks import arguments, callee_name, outermost
 from tfdebug.infer.graph import Link, Node
 from tfdebug.infer.symbols import Repeated
+from tfdebug.libraries.alternatives import ONLY_SHOW
+from tfdebug.libraries.families import Family
 
 
 def keep_the_result(case: Case, node: Node, names: Names) -> Iterator[Edit]:
@@ -24,6 +26,8 @@ def keep_the_result(case: Case, node: Node, names: Names) -> Iterator[Edit]:
         source = step.scope.source
         statement = source.parents.get(step.site)
         if step.id > node.id or step is read or not isinstance(statement, ast.Expr) or _subject(step) is not read:
+            continue
+        if step.op in ONLY_SHOW or step.family in (Family.REDUCE, Family.STATISTIC):
             continue
         later = {user: step for user in reads if _comes_after(user, step)}
         title = f"keep the result: `{callee_name(step)}` gives a new value, and leaves `{node.name}` as it was."

@@ -5,16 +5,15 @@ from __future__ import annotations
 import ast
 import difflib
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 
-from tfdebug.core.bindings import assigned, needed
+from tfdebug.core.bindings import assigned
 from tfdebug.core.facts import Fact, Layer, Tensor
 from tfdebug.core.sources import contains
 from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.repair.edits.steps import MEANS_OF_A_STEP
-from tfdebug.diagnose.repair.scope import Names, lookups_at, variables, words
-from tfdebug.diagnose.repair.text import Change, Edit, is_value, rewritten, text_of
+from tfdebug.diagnose.repair.scope import Names, is_left_over, lookups_at, variables, words
+from tfdebug.diagnose.repair.text import Change, Edit, is_value, text_of, would_assign_to_itself
 from tfdebug.diagnose.walks import (
     ancestors,
     arguments,
@@ -46,18 +45,10 @@ def other_variable(case: Case, node: Node, names: Names) -> Iterator[Edit]:
         reads_a_global = node.scope.caller is not None and node.site.id not in node.scope.names
         others = variables(node, with_global_data=reads_a_global)
         if node.scope.caller and not reads_a_global:
-            others = [(name, value) for name, value in others if node.scope.names.get(name) or node.scope.enclosing]
-        others = [(name, value) for name, value in others if not _would_assign_to_itself(node, name)]
+            own = node.scope.passing_names | {name: values for name, values in node.scope.names.items() if values}
+            others = [(name, value) for name, value in others if name in own or node.scope.enclosing]
+        others = [(name, value) for name, value in others if not would_assign_to_itself(node, name)]
         yield from _replacements(case, node, "other variable", others)
-
-
-def _would_assign_to_itself(node: Node, name: str) -> bool:
-    """`table.columns = table.columns` gets past any failure."""
-    source = node.scope.source
-    match source.statement(node.site):
-        case ast.Assign([target], value) if contains(value, node.site) and name in source.segment(target):
-            return source.segment(target) == rewritten(replace(node, site=value), {node.site: name})
-    return False
 
 
 def other_number(case: Case, node: Node, names: Names) -> Iterator[Edit]:
@@ -151,7 +142,8 @@ def _replacements(case: Case, node: Node, kind: str, others: list[tuple[str, Nod
     """`others` have the nearest first. Those are tried, and those that are most like the one that is there."""
     own = text_of(node)
     there = {own, *map(text_of, _neighbours(case, node))}
-    others = [(name, value) for name, value in others if name not in there and _could_help(case, node.fact, value.fact)]
+    others = [(name, value) for name, value in others if name not in there]
+    others = [pair for pair in others if _could_help(case, node.fact, pair[1].fact) or _is_its_turn(node, pair[1])]
     is_an_owner = isinstance(node.scope.source.parents.get(node.site), ast.Attribute)
     # No rule says that a loss has no items, or a scaler no coefficients.
     if isinstance(node.fact, Layer) and (is_an_owner or _is_looped_over(case, node)):
@@ -162,6 +154,18 @@ def _replacements(case: Case, node: Node, kind: str, others: list[tuple[str, Nod
         traits = partial(_traits, case, node, name, value)
         title, means = f"use `{name}`, not `{own}`.", _as_a_step(node, value)
         yield Edit(kind, title, [Change(node, name)], means=means, slip=(own, name), costly_traits=traits)
+
+
+def _is_its_turn(whole: Node, value: Node) -> bool:
+    """Whether the value is the part of it that a loop around it has reached."""
+    source = whole.scope.source
+    loops = [loop for outer in source.ancestors(whole.site) for loop in getattr(outer, "generators", [outer])]
+    is_a_target = any(
+        contains(loop.target, value.site)
+        for loop in loops
+        if isinstance(loop, ast.For | ast.comprehension) and not contains(loop.iter, whole.site)
+    )
+    return is_a_target and maker(whole) in ancestors(value)
 
 
 def _as_a_step(node: Node, value: Node) -> str | None:
@@ -229,11 +233,12 @@ def _traits(case: Case, node: Node, name: str, value: Node) -> dict[str, float]:
         "it was made just before": float(is_made_just_before(node, maker(node))),
         "is in its statement": float(not isinstance(node.site, ast.Name) and name in _entries_of_its_statement(node)),
         "led to its partner": float(any(value in ancestors(other) for other in _other_operands(case, node))),
+        "is this turn's part of it": float(_is_its_turn(node, value)),
         "made from it": float(is_derived),
         "is a summary of it": float(is_derived and maker(value).family.reduces),
         "it was made from": float(value in ancestors(node)),
-        "is left over from a loop": float(_is_left_over(node, value)),
-        "it is left over from a loop": float(node.link is Link.SAME and _is_left_over(node, node.inputs[0])),
+        "goes round a model": float(value in ancestors(node) and _passes_a_model(value, node)),
+        "it is left over from a loop": float(node.link is Link.SAME and is_left_over(node, node.inputs[0])),
         "is of another sort": float(type(node.fact) is not type(value.fact)),
         "is the function's own": float(node.scope.caller is not None and name in node.scope.names and is_global),
         "made later": float(maker(value).id > maker(node).id),
@@ -244,26 +249,17 @@ def _traits(case: Case, node: Node, name: str, value: Node) -> dict[str, float]:
     }
 
 
+def _passes_a_model(source: Node, result: Node) -> bool:
+    is_made_without = source in ancestors(result, through=lambda step: not step.family.is_learnt)
+    return not is_made_without and not isinstance(source.fact, Layer)
+
+
 def _described_by(case: Case, node: Node) -> list[str]:
     """The data of the op to which it gives only a size or an option."""
     measure = measure_of(case.graph.parent, node)
     taker = taker_of(case.graph.parent, measure or node)
     is_an_option = isinstance(node.scope.source.parents.get(node.site), ast.keyword)
     return [text_of(given) for given in tensor_arguments(taker)] if taker and (measure or is_an_option) else []
-
-
-def _is_left_over(read: Node, value: Node) -> bool:
-    """Whether a loop that has ended made it anew in each turn, as it does a batch."""
-    source = value.scope.source
-    loops = [outer for outer in source.ancestors(value.site) if isinstance(outer, ast.For)]
-    if not loops or (value.scope.owner is not read.scope.owner and value.scope.caller):
-        return False
-    is_carried_on = (assigned_name(value) or "") in needed(loops[0])
-    return (
-        not is_carried_on
-        and not isinstance(value.fact, list | Repeated)
-        and loops[0] not in read.scope.source.ancestors(read.site)
-    )
 
 
 def _result_words(node: Node) -> set[str]:

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import ast
+import itertools
 import json
 import re
 from collections.abc import Iterator
 
 import numpy as np
 
+from tfdebug.core.bindings import assigned, mentioned
 from tfdebug.core.facts import Layer, Opaque, Tensor
-from tfdebug.core.sources import Source
+from tfdebug.core.sources import Source, contains
 from tfdebug.core.ways_out import (
     CLASSES_IN_THE_DATA,
     OF_LENGTH,
@@ -26,7 +28,7 @@ from tfdebug.core.ways_out import (
 from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.parameters import named_arguments, parameter_names
 from tfdebug.diagnose.repair.edits.arguments import set_argument
-from tfdebug.diagnose.repair.scope import Names
+from tfdebug.diagnose.repair.scope import Names, is_left_over, variable
 from tfdebug.diagnose.repair.text import (
     THE_KNOWN_WAY,
     Change,
@@ -38,8 +40,8 @@ from tfdebug.diagnose.repair.text import (
     tight,
     without_item,
 )
-from tfdebug.diagnose.walks import assigned_name, callee_name, is_seen
-from tfdebug.infer.graph import Node, maker
+from tfdebug.diagnose.walks import arguments, assigned_name, callee_name, is_a_number, is_seen
+from tfdebug.infer.graph import Link, Node, maker
 from tfdebug.infer.merging import is_size
 from tfdebug.infer.sizes import identity
 from tfdebug.libraries.alternatives import DROPS_THE_LAST_BATCH, FINDS_GRADIENTS
@@ -52,6 +54,8 @@ def other_options(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     for way in case.finding.ways_out:
         if not isinstance(way, OtherOptions) or not node.call or node.op not in way.rows:
             continue
+        if node is case.node and any(map(_stands_for_an_array, arguments(node))):
+            continue
         given, codes = named_arguments(node), {}
         for name, value in way.options.items():
             value = _classes(case) if value is CLASSES_IN_THE_DATA else value
@@ -59,6 +63,14 @@ def other_options(case: Case, node: Node, names: Names) -> Iterator[Edit]:
                 codes[name] = _code(value)
         if codes:
             yield _with_options(node, codes, way.length)
+
+
+def _stands_for_an_array(given: Node) -> bool:
+    """It is the last number of a loop, or an array's name in quotes. An option would hide that."""
+    if isinstance(given.fact, str):
+        is_a_key = given.site in getattr(given.scope.source.parents[given.site], "keys", ())
+        return not is_a_key and isinstance(getattr(variable(given, given.fact), "fact", None), Tensor)
+    return is_a_number(given.fact) and given.link is Link.SAME and is_left_over(given, given.inputs[0])
 
 
 def _code(value: object) -> str | None:
@@ -217,9 +229,25 @@ def name_the_items(case: Case, node: Node, names: Names) -> Iterator[Edit]:
 def one_row(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     is_a_grid = isinstance(node.fact, Tensor) and node.fact.rank > 1 and node.fact.dtype == "object"
     if OneRow() in case.finding.ways_out and is_a_grid and isinstance(node.site, ast.Name) and is_value(node):
+        if not _reaches_another_in_each_turn(node) or any(map(_has_two_indices, case.graph.reads_like(node))):
+            return
         reads = {read.site: read for read in (*case.graph.reads_like(node), node) if _use(read) == _use(node)}
         changes = [Change(read, f"{text_of(read)}.ravel()") for read in reads.values()]
         yield Edit(KIND, f"go through `{node.name}` as one row.", changes, dict(THE_KNOWN_WAY), at=node)
+
+
+def _reaches_another_in_each_turn(grid: Node) -> bool:
+    """Otherwise the index for the other loop is missing."""
+    source, made = grid.scope.source, maker(grid).site
+    index = source.parents[grid.site]
+    loops = [outer for outer in source.ancestors(grid.site) if isinstance(outer, ast.For) and not contains(outer, made)]
+    inner = [assigned(loop) for loop in loops[:1]]
+    outer = [assigned(loop) - assigned(inside) for inside, loop in itertools.pairwise(loops)]
+    return all(not changed.isdisjoint(mentioned(index)) for changed in (*inner, *outer))
+
+
+def _has_two_indices(read: Node) -> bool:
+    return isinstance(getattr(read.scope.source.parents[read.site], "slice", None), ast.Tuple)
 
 
 def _use(read: Node) -> str:
@@ -257,7 +285,7 @@ def whole_batches(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     """The short turn then never comes, so the replay gives it the batch of the turn before."""
     if WholeBatches() not in case.finding.ways_out or DROPS_THE_LAST_BATCH not in parameter_names(node):
         return
-    if not any(getattr(later.site, "attr", None) == FINDS_GRADIENTS for later in case.trace.nodes[case.node.id :]):
+    if not _trains_on(case, node):
         return  # nothing is trained, and no sample may be left out of a prediction
     earlier: dict[Node, Node] = {}
     for read in (*case.distance, *case.trace.nodes[case.node.id :]):
@@ -268,6 +296,12 @@ def whole_batches(case: Case, node: Node, names: Names) -> Iterator[Edit]:
         change = set_argument(node, DROPS_THE_LAST_BATCH, "True")._replace(meaning="")
         title = f"leave out the last batch, which has one sample: `{DROPS_THE_LAST_BATCH}=True`."
         yield Edit(KIND, title, [change], dict(THE_KNOWN_WAY), rebinds=earlier)
+
+
+def _trains_on(case: Case, loader: Node) -> bool:
+    loops = [read.scope.source.statement(read.site) for read in case.distance if maker(read) is loader]
+    sites = [site for loop in loops if isinstance(loop, ast.For) for site in ast.walk(loop)]
+    return any(getattr(site, "attr", None) == FINDS_GRADIENTS for site in sites)
 
 
 def keep_the_last_batch(case: Case, node: Node, names: Names) -> Iterator[Edit]:

@@ -6,9 +6,10 @@ import ast
 from collections.abc import Iterator
 from dataclasses import replace
 
-from tfdebug.core.bindings import local_names, mentioned
+from tfdebug.core.bindings import LOOPS, local_names, mentioned
 from tfdebug.core.facts import Layer, Tensor
 from tfdebug.core.report import Kind
+from tfdebug.core.sources import end, start
 from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.counters import range_of, stop_of
 from tfdebug.diagnose.repair.scope import Names
@@ -78,11 +79,18 @@ def count_its_samples(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     if reach and is_its_length and local_names(method).isdisjoint(mentioned(reach.site) - {itself}):
         code, what = f"{source.segment(count)} - {tight(reach)}", "only whole windows"
     elif node.name == position and itself not in mentioned(count) and series.startswith(f"{itself}."):
+        if len(_lengths_indexed_by(case, node)) > 1:  # its arrays do not belong together
+            return
         code, what = f"len({series})", "the dataset's own samples"
     else:
         return
     change = Change(replace(node, site=count), code, "")
     yield past_the_failure(case.node, "whole windows", f"count {what}: `{code}`.", change)
+
+
+def _lengths_indexed_by(case: Case, position: Node) -> set[object]:
+    takers = [case.graph.parent.get(read) for read in case.graph.reads_like(position)]
+    return {length(_table_behind(taker.operands[0]).fact) for taker in takers if taker and taker.family is Family.INDEX}
 
 
 def _count_beside(cls: ast.AST) -> ast.expr | None:
@@ -100,6 +108,8 @@ def slide_it(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     if len(pieces) < 2 or pieces[0].name != assigned_name(node):
         return
     window, code = pieces[0], None
+    if _is_read_after_its_loop(window):  # then it is meant to grow
+        return
     if isinstance(window.fact, list) and length(node.fact) == len(window.fact) + 1:
         code = f"{text_of(window)}[1:]"
     elif isinstance(window.fact, Tensor) and isinstance(node.fact, Tensor) and node.fact.rank == window.fact.rank:
@@ -109,6 +119,13 @@ def slide_it(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     if code:
         title = f"leave out the oldest step of `{window.name}`, so that it keeps its length."
         yield Edit("slide it", title, [Change(window, code)], dict(THE_KNOWN_WAY))
+
+
+def _is_read_after_its_loop(window: Node) -> bool:
+    source = window.scope.source
+    loop = next(outer for outer in source.ancestors(window.site) if isinstance(outer, LOOPS))
+    sites = (site for site in ast.walk(window.scope.owner) if getattr(site, "id", None) == window.name)
+    return any(start(site) > end(loop) for site in sites)
 
 
 def around_its_centre(case: Case, node: Node, names: Names) -> Iterator[Edit]:

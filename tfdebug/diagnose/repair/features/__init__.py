@@ -60,6 +60,7 @@ def features(case: Case, edit: Edit, outcome: Outcome) -> Features:
     if IS_THE_KNOWN_WAY in found:  # how other edits fare with such a failure says nothing of this one
         found = {name: value for name, value in found.items() if not name.startswith(_OF_GUESSES)}
         found["is the known way out, unchecked"] = not outcome.certain
+        found["is the known way out, and fails later"] = found.get("fails later", False)
     return {name: float(value) for name, value in found.items() if value}
 
 

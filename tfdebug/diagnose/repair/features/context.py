@@ -12,6 +12,7 @@ from tfdebug.diagnose.case import Case, Graph
 from tfdebug.diagnose.parameters import named_arguments
 from tfdebug.diagnose.repair.features.terms import Features
 from tfdebug.diagnose.repair.outcome import Outcome
+from tfdebug.diagnose.repair.scope import is_left_over, variable
 from tfdebug.diagnose.repair.text import Edit, text_of, with_operands
 from tfdebug.diagnose.walks import family_of_layer, measure_of, taker_of, tensor_arguments
 from tfdebug.infer.graph import Node, Scope
@@ -63,12 +64,14 @@ def _of_the_variables(case: Case, edit: Edit) -> Features:
     old = Counter(name for change in edit.changes for name in _VARIABLE.findall(text_of(change.node)))
     new = Counter(name for change in edit.changes for name in _VARIABLE.findall(change.text))
     gone, come = old - new, new - old
+    brought = [variable(edit.node, name) for name in come]
     unread = [name for name in gone if _is_a_variable(scope, name) and reads[name] == gone[name]]
     was_an_entrys_only_read = (
         edit.kind in ("other entry", "other number") and len(case.graph.lookups.get(text_of(edit.node), ())) == 1
     )
     return {
         "leaves a variable unread": float(bool(unread) or was_an_entrys_only_read),
+        "reads what a loop left over": float(any(value and is_left_over(edit.node, value) for value in brought)),
         "reads an unread variable": float(any(_is_a_variable(scope, name) and not reads[name] for name in come)),
     }
 

@@ -91,6 +91,7 @@ def of_the_place(case: Case, edit: Edit) -> Features:
             "wraps a variable": isinstance(node.site, ast.Name | ast.Attribute | ast.Subscript) and not node.op,
             "wraps what is indexed": taker is not None and taker.family is Family.INDEX and taker.operands[0] is node,
             "wraps a result in a loop": assigned_name(node) is not None and is_in_a_loop(node),
+            "wraps what is looped over": getattr(statement, "iter", None) is node.site,
             "wraps a factor": is_a_factor,
             "wraps the last factor": is_a_factor and taker is not None and tensor_arguments(taker)[-1:] == [node],
             "wraps for a broadcast": taker is not None and taker.family.broadcasts,
