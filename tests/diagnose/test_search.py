@@ -11,6 +11,22 @@ from tfdebug.diagnose.repair.fixes import to_fix
 IMPORTS = "import numpy as np, pandas as pd, torch\nfrom torch import nn\nrng = np.random.default_rng(0)"
 
 SLIPS = {
+    "a matrix product with one number": ("x = rng.random((4, 3))\nx.std() * x", " * x", " @ x"),
+    "the other factor transposed in a batch": (
+        "q, k = torch.rand(2, 5, 4), torch.rand(2, 6, 4)\nq @ k.transpose(1, 2)",
+        "q @ k.transpose(1, 2)",
+        "q.transpose(1, 2) @ k",
+    ),
+    "a window of another size": (
+        "x = torch.rand(2, 3, 14, 14)\nnn.Linear(147, 2)(nn.MaxPool2d(2)(x).flatten(1))",
+        "MaxPool2d(2)",
+        "MaxPool2d(3)",
+    ),
+    "a stack of three pieces that are written out": (
+        "np.concatenate([np.ones((2, 3)), np.ones((4, 3)), np.ones((5, 3))])",
+        "concatenate",
+        "stack",
+    ),
     "a name too many": ("rows, columns = np.ones((3, 4)).shape\nrows * columns", "rows, columns", "rows, columns, _"),
     "a name too few": (
         "U, _, Vh = np.linalg.svd(rng.random((5, 3)), full_matrices=False)\nU @ Vh",
@@ -264,12 +280,21 @@ SLIPS = {
 
 @pytest.fixture
 def found(monkeypatch):
+    return cells_after_each_edit(monkeypatch, lambda repair: True)
+
+
+@pytest.fixture
+def found_to_run(monkeypatch):
+    return cells_after_each_edit(monkeypatch, lambda repair: not repair.outcome.later)
+
+
+def cells_after_each_edit(monkeypatch, counts):
     """The last cell as each surviving edit would leave it."""
     cells, search = [], explanation.search
 
     def watched(case, names, given):
         repairs = search(case, names, given)
-        cells.extend(to_fix(case, repair, names, [], []).cell for repair in repairs)
+        cells.extend(to_fix(case, repair, names, [], []).cell for repair in repairs if counts(repair))
         return repairs
 
     monkeypatch.setattr(explanation, "search", watched)
@@ -328,6 +353,22 @@ def test_no_edit_makes_a_later_turn_run_off_an_array(kernel, found):
     run_all(kernel, IMPORTS, f"{fill}\nZ + np.ones((40, 30))")
     assert any("Z.T" in cell for cell in found)
     assert not any("zeros((40, 30))" in cell for cell in found)
+
+
+def test_a_list_of_lists_gives_no_positions(kernel, found_to_run):
+    run_all(kernel, IMPORTS, "ids = torch.arange(4)[None]\n['abcd'[i] for i in ids.T.sum(2).tolist()]")
+    assert any("sum(1)" in cell for cell in found_to_run)
+    assert not any("None, None" in cell or "unsqueeze" in cell for cell in found_to_run)
+
+
+def test_a_list_of_numbers_takes_no_array(kernel, found_to_run):
+    run_all(kernel, IMPORTS, "ids, scores = [1, 2], rng.random(5)\nids.append(int(scores))")
+    assert any("argmax" in cell for cell in found_to_run)
+    assert not any("astype" in cell for cell in found_to_run)
+
+
+def test_a_list_of_tensors_times_a_number_is_searched_without_a_fault(kernel, found):
+    assert run_all(kernel, IMPORTS, "np.stack([np.ones(3), np.ones(2)] * 2)").origins
 
 
 def test_a_filter_keeps_the_variable_in_its_condition(kernel, found):

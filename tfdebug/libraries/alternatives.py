@@ -10,7 +10,9 @@ AXIS_PARAMETERS = frozenset(
 
 KEEPS_THE_AXIS = ("keepdims", "keepdim")
 
-NOT_SHAPES = AXIS_PARAMETERS | {"kernel_size", "pool_size", "stride", "strides", "padding"}
+WINDOW_SIZES = ("kernel_size", "pool_size")
+
+NOT_SHAPES = AXIS_PARAMETERS | {*WINDOW_SIZES, "stride", "strides", "padding"}
 """These take several numbers too."""
 
 FROM_THE_DATA = frozenset({"maxlen", "num_classes", "minlength"})

@@ -16,7 +16,7 @@ from tfdebug.rules.losses.catalog import LOSSES, Loss, Target
 
 
 def _judge(loss: Loss, prediction: Tensor, target: Tensor, **options: Fact) -> Fact:
-    if not prediction.is_float:
+    if prediction.dtype and not prediction.is_float:
         return UNSEEN
     prediction = replace(prediction, framework="jax")
     return apply_loss(loss, target, prediction, Dialect.JAX, **options)

@@ -11,8 +11,8 @@ import numpy as np
 from tfdebug.core.facts import Fact, Tensor
 from tfdebug.diagnose.walks import arguments, is_a_number, taker_of, tensor_arguments
 from tfdebug.infer.graph import Node, maker
-from tfdebug.infer.python_semantics import length
-from tfdebug.infer.symbols import Repeated
+from tfdebug.infer.python_semantics import item, length
+from tfdebug.infer.symbols import Method, Repeated
 from tfdebug.libraries import crossings
 
 _FORMATS_OF_NUMBERS = tuple("dfeg%")
@@ -37,6 +37,8 @@ def is_misused(parents: Mapping[Node, Node], node: Node, fact: Fact, fact_of: Ca
             return is_a_number(fact)
         case ast.Call(ast.Attribute(_, "extend"), [given]) if given is site:
             return is_a_number(fact)
+        case ast.Call(ast.Attribute(_, "append"), [given]) if given is site and node in parents:
+            return _has_axes(fact) and not _has_axes(node.fact) and _lists_numbers(parents[node].operands[0].fact)
         case ast.Assign([ast.Tuple(targets)], value) if value is site:
             return _does_not_unpack(fact, targets)
         case ast.If(test) | ast.While(test) | ast.IfExp(test) | ast.Assert(test) if test is site:
@@ -68,19 +70,24 @@ def _has_axes(fact: Fact) -> bool:
     return isinstance(fact, list | tuple | Repeated) or (isinstance(fact, Tensor) and fact.rank > 0)
 
 
+def _lists_numbers(append: Fact) -> bool:
+    items = append.receiver if isinstance(append, Method) else None
+    return isinstance(items, list | Repeated) and length(items) != 0 and is_a_number(item(items, 0))
+
+
 def _holds_several(fact: Fact) -> bool:
     return isinstance(fact, Tensor) and math.prod(size or 1 for size in fact.shape) > 1
 
 
 def _only_adds_axes(key: ast.expr) -> bool:
     items = key.elts if isinstance(key, ast.Tuple) else [key]
-    return all(isinstance(item, ast.Attribute) or getattr(item, "value", 0) in (None, ...) for item in items)
+    return all(isinstance(each, ast.Attribute) or getattr(each, "value", 0) in (None, ...) for each in items)
 
 
 def _is_no_position(key: Fact, container: Fact) -> bool:
     is_a_fraction = isinstance(key, float) or (isinstance(key, Tensor) and key.is_float)
     if isinstance(container, list | tuple | str | Repeated):
-        return is_a_fraction or _holds_several(key)
+        return is_a_fraction or _holds_several(key) or isinstance(key, list | Repeated)
     return is_a_fraction and isinstance(container, Tensor) and container.framework != "pandas"
 
 

@@ -305,7 +305,8 @@ def sibling_op(case: Case, node: Node, names: Names) -> Iterator[Edit]:
             yield _sibling(case, node, name, Change(node, f"{quote}{name}{quote}"))
     elif isinstance(site, ast.BinOp) and type(site.op) in _OTHER_OPERATOR:
         operator = _OTHER_OPERATOR[type(site.op)]
-        if node.op and all(isinstance(operand.fact, Tensor) and operand.fact.rank for operand in node.operands):
+        have_axes = all(isinstance(operand.fact, Tensor) and operand.fact.rank for operand in node.operands)
+        if node.op and (have_axes or operator == "*"):
             code = f"{tight(node.operands[0])} {operator} {tight(node.operands[1])}"
             yield Edit("product" if operator == "@" else "sibling", f"use `{operator}`.", [Change(node, code)])
     elif node.call and not _stacks_ragged_samples(node):
@@ -320,8 +321,10 @@ def _stacks_ragged_samples(call: Node) -> bool:
     """Batches are of one length but for the last. Samples of any length need padding, and not another join."""
     shapes = {tensor.shape for operand in call.operands for tensor in tensors_in(operand.fact)}
     is_a_callback = call.scope.caller is not None and (call.scope.caller.library or not call.scope.returns_to_caller)
-    collates = is_a_callback and not any(isinstance(given.site, ast.List | ast.Tuple) for given in call.operands)
-    return call.family is Family.STACK and len(shapes) > (1 if collates else 2)
+    is_written_out = any(isinstance(maker(given).site, ast.List | ast.Tuple) for given in call.operands)
+    axes = [given.fact for name, given in named_arguments(call).items() if name in alternatives.AXIS_PARAMETERS]
+    may_be_samples = call.family is Family.STACK and not is_written_out and not any(axes)
+    return may_be_samples and len(shapes) > (1 if is_a_callback else 2)
 
 
 def _renamed(case: Case, call: Node, names: Names) -> Iterator[Edit]:

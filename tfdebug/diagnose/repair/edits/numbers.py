@@ -11,16 +11,16 @@ from tfdebug.core.facts import Layer, Opaque, Tensor
 from tfdebug.core.report import Kind
 from tfdebug.core.violations import WrongElementCount
 from tfdebug.diagnose.case import Case
-from tfdebug.diagnose.parameters import named_arguments, parameter_names
+from tfdebug.diagnose.parameters import named_arguments, parameter_names, parameters_by_argument
 from tfdebug.diagnose.repair.scope import Names, spelling_of, spellings_of, words
 from tfdebug.diagnose.repair.text import Change, Edit, in_place_of, is_value, text_of, with_argument
 from tfdebug.diagnose.story import counts_positions
-from tfdebug.diagnose.walks import assigned_name, taker_of, tensor_arguments
+from tfdebug.diagnose.walks import assigned_name, family_of_layer, taker_of, tensor_arguments
 from tfdebug.infer.axes import contradict
 from tfdebug.infer.graph import Link, Node, maker
 from tfdebug.infer.merging import is_size
 from tfdebug.infer.sizes import Size
-from tfdebug.libraries.alternatives import FROM_THE_DATA
+from tfdebug.libraries.alternatives import FROM_THE_DATA, WINDOW_SIZES
 from tfdebug.libraries.families import Family
 from tfdebug.rules.axes import size_product
 
@@ -28,6 +28,7 @@ Goal = tuple[int, int, frozenset[int]]
 """A size, what it should be, and the `id` of every size that it was computed from."""
 
 LARGEST_NUMBER_NUDGED = 3
+LARGEST_WINDOW_NUDGED = 7
 
 _GOALS: WeakKeyDictionary[Case, list[Goal]] = WeakKeyDictionary()
 
@@ -104,13 +105,15 @@ def other_size(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     )
     # No size may be at hand to solve for, as where too few pieces are unpacked or a -1 hides it.
     is_small = isinstance(node.site, ast.Constant) and 0 < node.fact <= LARGEST_NUMBER_NUDGED
-    for solution, link in _solutions(node.fact, goals, is_a_bound, is_small and (not goals or _in_a_reshape(taker))):
+    is_nudged = (is_small and (not goals or _in_a_reshape(taker))) or _sizes_a_window(node, taker)
+    for solution, link in _solutions(node.fact, goals, is_a_bound, is_nudged):
         keeps_its_sign = solution * node.fact > 0 or (is_a_bound and {solution, node.fact} == {0, 1})
         if solution in solved or solution == node.fact or not keeps_its_sign or (solution < 0 and not is_a_bound):
             continue
         solved.add(solution)
         of_the_size = _traits(case, node, taker, solution)
-        for code, way in spellings_of(case, node, solution):
+        is_a_guess = link == "only a neighbour" and not _in_a_reshape(taker)  # no other size is known to be this one
+        for code, way in [(str(solution), "literal")] if is_a_guess else spellings_of(case, node, solution):
             traits = of_the_size | {f"size {way}": 1.0, f"size is {link}": 1.0}
             traits["size literal in a setting"] = float(way == "literal") * traits["size is a setting"]
             traits["size literal and direct"] = float(way == "literal" and link == "direct")
@@ -136,6 +139,14 @@ def other_size(case: Case, node: Node, names: Names) -> Iterator[Edit]:
             [Change(node, "-1")],
             {"is the batch": float(case.graph.axes.role(node.fact) == "batch")},
         )
+
+
+def _sizes_a_window(node: Node, taker: Node | None) -> bool:
+    """The sizes after it are rounded, and so cannot be solved for it."""
+    if not taker or not isinstance(node.site, ast.Constant) or not 0 < node.fact <= LARGEST_WINDOW_NUDGED:
+        return False
+    is_of_a_window = Family.POOL in (taker.family, family_of_layer(taker.fact))
+    return is_of_a_window or parameters_by_argument(taker).get(node) in WINDOW_SIZES
 
 
 def _in_a_reshape(taker: Node | None) -> bool:
@@ -167,6 +178,10 @@ def _traits(case: Case, node: Node, taker: Node | None, solution: int) -> dict[s
         "size of a new tensor": float(makes_a_tensor and not makes_a_layer),
         "size starts a count": float(_starts_a_count(node, taker)),
         "size of a slice": float(_is_a_bound(node)),
+        "size of a window": float(_sizes_a_window(node, taker)),
+        "size becomes a usual window": float(
+            _sizes_a_window(node, taker) and solution in (2, 3) and node.fact > solution
+        ),
         "size of a reshape": float(_in_a_reshape(taker)),
         "size is expected": float(bool(expects)),
         "size was 1": float(node.fact == 1),

@@ -13,7 +13,17 @@ from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.parameters import parameters_by_argument
 from tfdebug.diagnose.repair.edits.wraps import can_wrap
 from tfdebug.diagnose.repair.scope import TARGETS, Names, words
-from tfdebug.diagnose.repair.text import Change, Edit, is_value, moved, statement_before, text_of, tight, with_operands
+from tfdebug.diagnose.repair.text import (
+    Change,
+    Edit,
+    is_value,
+    moved,
+    rewritten,
+    statement_before,
+    text_of,
+    tight,
+    with_operands,
+)
 from tfdebug.diagnose.walks import ancestors, assigned_name, taker_of, tensor_arguments
 from tfdebug.infer.graph import Node, maker
 from tfdebug.infer.merging import is_size
@@ -75,13 +85,12 @@ def swap_operands(case: Case, node: Node, names: Names) -> Iterator[Edit]:
 def transpose_the_other(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     """`a @ b.T` was written for `a.T @ b`, or the reverse."""
     factors = tensor_arguments(node) if node.family is Family.PRODUCT else []
-    if [factor.fact.rank for factor in factors] != [2, 2]:
+    if len(factors) != 2 or not factors[0].fact.rank == factors[1].fact.rank > 1:
         return
     for turned, plain in (factors, factors[::-1]):
         sources = tensor_arguments(turned) if turned.family is Family.REORDER else []
-        if not sources or plain.family is Family.REORDER or not can_wrap(case, plain):
-            continue
-        if code := names.spelling(plain).reordered((1, 0)):
+        if sources and plain.family is not Family.REORDER and can_wrap(case, plain):
+            code = rewritten(turned, {sources[0].site: tight(plain)})
             changes = [Change(plain, code), Change(turned, moved(sources[0], turned))]
             yield Edit("transpose the other", f"transpose `{plain.name}`, and not `{sources[0].name}`.", changes)
 

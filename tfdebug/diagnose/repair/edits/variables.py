@@ -216,13 +216,14 @@ def _traits(case: Case, node: Node, name: str, value: Node) -> dict[str, float]:
     new_words, old_words = set(words(name)) - set(words(own)), set(words(own)) - set(words(name))
     result_words = _result_words(node)
     is_global = isinstance(node.site, ast.Name) and own not in node.scope.names
+    gain = _suits_the_step(case, node, new_words) - _suits_the_step(case, node, old_words)
     is_derived = maker(node) in ancestors(value) and _dtype(value) == _dtype(node)
     return {
         "alike in name": _likeness(own, name),
         "goes with its partner": float(any(new_words & set(words(other)) for other in partners if other != name)),
         "leaves its partner": float(any(old_words & set(words(other)) for other in partners)),
         "goes with its result": float(bool(new_words & result_words)) - float(bool(old_words & result_words)),
-        "suits the step": _suits_the_step(case, node, new_words) - _suits_the_step(case, node, old_words),
+        "suits the step": gain if new_words & {"train", *_HELD_OUT} else min(gain, 0.0),
         "is its partner": float(name in partners),
         "is what it describes": float(name in _described_by(case, node)),
         "is the other operand": float(any(maker(other) is maker(value) for other in _other_operands(case, node))),
