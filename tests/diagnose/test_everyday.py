@@ -8,6 +8,12 @@ IMPORTS = "import numpy as np, pandas as pd, torch\nfrom torch import nn\nrng = 
 SAMPLES = "from sklearn.linear_model import Ridge\nX, y = rng.random((30, 4)), rng.random(30)"
 
 SLIPS = {
+    "an array as a loss's target": (
+        "y = np.arange(4) % 3",
+        "nn.CrossEntropyLoss()(torch.rand(4, 3), y)",
+        "as_tensor(y)",
+    ),
+    "an array of floats as a loss's target": ("y = np.ones(4)", "nn.MSELoss()(torch.rand(4), y)", "torch.float32"),
     "a list times a fraction": ("steps = [0.5, 1.5, 2.5]", "half = steps * 0.5", "np.array("),
     "a range over a number": ("years = range(30)", "decay = 0.5 ** (years / 6.2)", "np.array("),
     "a long list with an index for each axis": ("rows = [np.zeros(2) for _ in range(600)]", "rows[:, 0]", "np.array("),

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from tfdebug.core.errors import NoVerdict
-from tfdebug.core.facts import Fact, Layer, Tensor
+from tfdebug.core.facts import UNSEEN, Fact, Layer, Tensor
 from tfdebug.rules.kinds import Count, Positive, expect
 
 _NAMES_OF_KIND: dict[Any, str] = {
@@ -45,3 +46,10 @@ class Settings:
 
     def get(self, name: str, default: Fact = None) -> Fact:
         return self[name] if name in self._config else default
+
+
+def with_usual_stride(pool: Layer, stride: str, window: str) -> Layer:
+    """Unless it is told otherwise, a pool steps by its window. So another window is another stride too."""
+    if window not in pool.config or pool.config.get(stride, UNSEEN) is not None:
+        return pool
+    return replace(pool, config=pool.config | {stride: pool.config[window]})

@@ -18,6 +18,7 @@ from tfdebug.libraries.keras.failures import from_frame
 from tfdebug.libraries.keras.live import describe_layer, describe_tensor
 from tfdebug.libraries.keras.unfolding import layer_calls
 from tfdebug.libraries.keras.versions import locate
+from tfdebug.libraries.settings import with_usual_stride
 
 FRAMEWORK = Framework(
     "keras",
@@ -38,7 +39,7 @@ FRAMEWORK = Framework(
     layer=describe_layer,
     layer_entries=("call", "__call__"),
     from_frame=from_frame,
-    constructed=models.with_input_shape,
+    constructed=lambda layer: models.with_input_shape(with_usual_stride(layer, "strides", "pool_size")),
     stand_in=stand_ins.for_layer,
     with_output=stand_ins.with_output,
     layer_calls=layer_calls,

@@ -9,6 +9,7 @@ from functools import wraps
 from tfdebug.core.facts import UNSEEN, Fact, Layer, Tensor
 from tfdebug.libraries.base import Framework, Op, Rule, Table
 from tfdebug.libraries.operators import operator_rows
+from tfdebug.libraries.settings import with_usual_stride
 from tfdebug.libraries.torch import (
     arithmetic,
     autograd,
@@ -56,6 +57,10 @@ def _of_one_tensor(rule: Rule) -> Rule:
         return bind(rule, (layer, *args), keywords) if isinstance(input, Tensor) else UNSEEN
 
     return row
+
+
+def _constructed(layer: Layer) -> Layer:
+    return parameters.with_parameters(with_usual_stride(layer, "stride", "kernel_size"))
 
 
 def _length(layer: Layer) -> Fact:
@@ -112,7 +117,7 @@ FRAMEWORK = Framework(
     layer=describe_layer,
     layer_entries=("forward", "_conv_forward", "__getitem__", "__iter__"),
     class_row=parameters.class_row,
-    constructed=parameters.with_parameters,
+    constructed=_constructed,
     from_frame=from_frame,
     contents=contents,
     stand_in=stand_ins.for_layer,

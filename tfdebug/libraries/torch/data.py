@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from tfdebug.core.errors import NoVerdict, ShapeError
+from tfdebug.core.errors import NoVerdict
 from tfdebug.core.facts import UNSEEN, Fact, Layer, Tensor
-from tfdebug.core.report import Finding, Kind
-from tfdebug.core.ways_out import Converted
 from tfdebug.libraries.base import Op, Table
 from tfdebug.libraries.settings import Settings
+from tfdebug.libraries.torch.tensors import require_no_arrays
 from tfdebug.rules.data.collation import check_sample_counts, check_split
 from tfdebug.rules.kinds import expect
 from tfdebug.rules.layers.weights import layer_name
@@ -20,17 +19,7 @@ LOADER = "torch.utils.data.DataLoader"
 
 
 def _tensor_dataset(*tensors: Tensor) -> Layer:
-    if arrays := [tensor.called("array") for tensor in tensors if tensor.framework == "numpy"]:
-        raise ShapeError(
-            Finding(
-                Kind.BAD_ARGUMENT,
-                "TensorDataset",
-                f"`{arrays[0].name}` is a NumPy array, but `TensorDataset` takes tensors",
-                [array.operand() for array in arrays],
-                advice=["Convert each with `torch.as_tensor`, and give inputs the dtype of the model's weights."],
-                ways_out=[Converted("torch.as_tensor", "torch.float32")],
-            )
-        )
+    require_no_arrays("TensorDataset", tensors)
     if tensors and all(tensor.framework == "torch" and tensor.rank for tensor in tensors):
         check_sample_counts(tensors, "TensorDataset")
     return Layer(_TENSOR_DATASET, "torch", {"tensors": tensors})

@@ -5,6 +5,7 @@ from __future__ import annotations
 from tfdebug.core.facts import UNSEEN, Fact, Layer, Tensor
 from tfdebug.libraries.base import Op, Rule, Table
 from tfdebug.libraries.settings import Settings
+from tfdebug.libraries.torch.tensors import require_no_arrays
 from tfdebug.rules.arguments import operand
 from tfdebug.rules.arrays.broadcast import broadcast_shape
 from tfdebug.rules.arrays.linalg import require_same_length
@@ -52,9 +53,10 @@ def _options(parameters: str, args: tuple[Fact, ...], keywords: dict[str, Fact])
 
 @checked
 def _apply(name: str, input: Tensor, target: Tensor, options: dict[str, Fact]) -> Fact:
+    input, target = input.called("input"), target.called("target")
+    require_no_arrays(name, [input, target])
     if input.framework != "torch" or target.framework != "torch":
         return UNSEEN
-    input, target = input.called("input"), target.called("target")
     weights = [weight.called(key) for key in ("weight", "pos_weight") if isinstance(weight := options.get(key), Tensor)]
     check_same_device([input, target, *weights], name, TORCH, host_scalars=True)  # before any warning can hide it
     result = apply_loss(name, target, input, TORCH, **options)

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from operator import attrgetter
 from typing import Any
 
 from numpy.typing import NDArray
 
+from tfdebug.core.errors import bad_argument
 from tfdebug.core.facts import Tensor
+from tfdebug.core.ways_out import Converted
 from tfdebug.libraries import device_asserts
 
 _READABLE_DEVICES = ("cpu", "cuda", "mps")
@@ -98,3 +100,12 @@ def _dispatches(cls: Any) -> bool:
 @cache
 def _dtype_name(dtype: object) -> str:
     return str(dtype).removeprefix("torch.")
+
+
+def require_no_arrays(op: str, tensors: Sequence[Tensor]) -> None:
+    if arrays := [tensor.called("array") for tensor in tensors if tensor.framework == "numpy"]:
+        summary = f"`{arrays[0].name}` is a NumPy array, but `{op}` takes tensors"
+        advice = "Convert each with `torch.as_tensor`, and give inputs the dtype of the model's weights."
+        error = bad_argument(op, summary, advice, [array.operand() for array in arrays])
+        error.finding.ways_out = [Converted("torch.as_tensor", "torch.float32")]
+        raise error
