@@ -50,9 +50,8 @@ def _holds_all_samples_in_batches(case: Case, name: str) -> bool:
         return False
     if not all(isinstance(batch, Tensor) and batch.rank for batch in batches):
         return False
-    alike = [
-        other for other in given.values() if getattr(other, "rank", 1) >= batches[0].rank - (batches[0].shape[-1] == 1)
-    ]
+    rank = batches[0].rank - (batches[0].shape[-1] == 1)  # a column is as good as a vector
+    alike = [other for other in given.values() if getattr(other, "rank", 1) >= rank]
     return sum(batch.shape[0] or 0 for batch in batches) in map(python.length, alike)
 
 

@@ -111,8 +111,8 @@ def every_combination(case: Case, node: Node, names: Names) -> Iterator[Edit]:
         return
     if table.fact.framework == "numpy" and (grid := names.spelling(table).function("ix_")):
         title = f"take every row of `{items[0].name}` with every column of `{items[1].name}`."
-        takes_a_block = getattr(node.operands[-1].fact, "rank", 0) == 2 if not is_value(node) else node is not case.node
-        traits = dict(THE_KNOWN_WAY) if takes_a_block else {}
+        stores_a_block = not is_value(node) and getattr(node.operands[-1].fact, "rank", 0) == 2
+        traits = dict(THE_KNOWN_WAY) if stores_a_block or (is_value(node) and node is not case.node) else {}
         yield Edit("every combination", title, [Change(key, f"{grid}({', '.join(map(text_of, items))})")], traits)
 
 
@@ -133,11 +133,8 @@ def same_part(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     whole, key = target.operands[:2]
     if not all(isinstance(each.fact, Tensor) for each in (whole, key, node)):
         return
-    if (
-        node.name != whole.name
-        and node.fact.shape == whole.fact.shape
-        and (key.fact.dtype == "bool" or key.fact.rank == 1)
-    ):
+    is_like_the_whole = node.name != whole.name and node.fact.shape == whole.fact.shape
+    if is_like_the_whole and (key.fact.dtype == "bool" or key.fact.rank == 1):
         change = Change(node, f"{tight(node)}[{text_of(key)}]", "")
         yield past_the_failure(case.node, "same part", f"take `[{key.name}]` of `{node.name}` too.", change)
 
