@@ -25,7 +25,7 @@ def test_a_size_is_followed_to_its_birth(kernel, way):
 
 
 def test_a_variable_that_was_assigned_again_keeps_the_shape_that_it_had(kernel):
-    cells = [NUMPY, "x = np.kron(np.ones((5, 3)), np.ones((2, 1)))", "y = x.T", "x = None", "y @ np.ones(3)"]
+    cells = [NUMPY, "x = np.kron(np.ones((5, 3)), np.ones((2, 1)))", "y = x.T", "x = None", "y @ np.ones((3, 2))"]
     assert run_all(kernel, *cells).fixes[0].diff == ["- y = x.T", "+ y = x"]
 
 

@@ -27,7 +27,7 @@ FIXED = [
     (["_, grid = plt.subplots(2, 2)", "for one in grid:\n    one.set_title('a')"], "in grid.ravel()"),
     (["table['a'].reshape(-1, 1)"], ".to_numpy().reshape"),
     (["values = [1, 2, 3]", "values.shape"], "values = np.array([1, 2, 3])"),
-    (["array = np.ones(3)", "array.unsqueeze(0)"], "torch.as_tensor(array)"),
+    (["array = np.ones(3)", "array.unsqueeze(0)"], "torch.as_tensor(array, dtype=torch.float32)"),
     (["from PIL import Image\npicture = Image.new('L', (3, 2))", "picture.shape"], "np.array(picture)"),
     (["pd.DataFrame({'a': 1, 'b': 2})"], "index=[0]"),
     (["torch.tensor(table)"], "table.to_numpy()"),

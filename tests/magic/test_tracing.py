@@ -101,7 +101,7 @@ def test_a_failure_in_a_turn_that_was_not_sampled_shows_that_turns_shapes(notebo
 
 def test_a_size_is_followed_into_an_earlier_cell(notebook):
     notebook.setup("""
-        WIDTH = 6
+        WIDTH = 12
         class Net(nn.Module):
             def __init__(self, width):
                 super().__init__()
@@ -113,7 +113,7 @@ def test_a_size_is_followed_into_an_earlier_cell(notebook):
     finding = notebook.check("net(torch.tensor([[0.1, 0.4, 0.2, 0.9, 0.5]]))").finding
     assert (finding.at.cell, finding.at.line, finding.at.in_cell) == (2, 7, False)
     assert (finding.origins[0].cell, finding.origins[0].line) == (2, 1)
-    assert (finding.fixes[0].diff, finding.fixes[0].cell) == (["- WIDTH = 6", "+ WIDTH = 5"], None)
+    assert (finding.fixes[0].diff, finding.fixes[0].cell) == (["- WIDTH = 12", "+ WIDTH = 5"], None)
 
 
 def test_an_op_without_a_rule_shows_its_operands_and_gets_the_plain_card(notebook):

@@ -195,15 +195,15 @@ def call_method(method: Method, args: list[Fact]) -> Fact:
             return Repeated(receiver.item, None)
         case tuple() as receiver, "as_list", []:
             return list(receiver)
-        case Tensor() as receiver, "tolist", [] if receiver.rank and receiver.framework != "scipy":
-            return _as_lists(receiver)
+        case Tensor() as receiver, "tolist", [] if receiver.rank > 1 and not receiver.is_float:
+            return _nested_lists(receiver)
     return UNSEEN
 
 
-def _as_lists(tensor: Tensor) -> Fact:
-    is_of_numbers = tensor.is_float or tensor.is_integer
-    nested: Fact = Tensor((), "float64" if tensor.is_float else "int64", "python") if is_of_numbers else UNSEEN
-    for size in reversed(tensor.shape):
+def _nested_lists(ids: Tensor) -> Fact:
+    """Enough to see that its items are no positions. Any other list is left to be observed, with its values."""
+    nested: Fact = UNSEEN
+    for size in reversed(ids.shape):
         nested = Repeated(nested, size)
     return nested
 
