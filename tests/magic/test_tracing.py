@@ -101,7 +101,7 @@ def test_a_failure_in_a_turn_that_was_not_sampled_shows_that_turns_shapes(notebo
 
 def test_a_size_is_followed_into_an_earlier_cell(notebook):
     notebook.setup("""
-        WIDTH = 12
+        WIDTH = 6
         class Net(nn.Module):
             def __init__(self, width):
                 super().__init__()
@@ -113,7 +113,14 @@ def test_a_size_is_followed_into_an_earlier_cell(notebook):
     finding = notebook.check("net(torch.tensor([[0.1, 0.4, 0.2, 0.9, 0.5]]))").finding
     assert (finding.at.cell, finding.at.line, finding.at.in_cell) == (2, 7, False)
     assert (finding.origins[0].cell, finding.origins[0].line) == (2, 1)
-    assert (finding.fixes[0].diff, finding.fixes[0].cell) == (["- WIDTH = 12", "+ WIDTH = 5"], None)
+    named = [*(fix.title for fix in finding.fixes), *finding.advice]
+    assert any("line 1 of cell [2], write `5` in place of `6`" in words for words in named)
+
+
+def test_a_fix_in_an_earlier_cell_leaves_this_cell_as_it_is(notebook):
+    notebook.setup("x = torch.rand(20, 3)\nx = x.T")
+    fix = notebook.check("nn.Linear(3, 2)(x)").finding.fixes[0]
+    assert (fix.diff[0], fix.cell) == ("- x = x.T", None)
 
 
 def test_an_op_without_a_rule_shows_its_operands_and_gets_the_plain_card(notebook):
