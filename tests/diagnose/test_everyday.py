@@ -208,6 +208,7 @@ NEVER_OFFERED = {
         "next(iter(loader))",
         "torch.cat",
     ),
+    "listed samples end to end": ("words = [np.ones(3), np.ones(5), np.ones(2)]", "np.stack(words)", "concatenate"),
     "the data of an object that is no tensor": (
         "class Store:\n    def __init__(self, x):\n        self.data = x.sum()\nstore = Store(torch.rand(4))",
         "store.data[0]",

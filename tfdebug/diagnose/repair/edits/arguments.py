@@ -321,7 +321,7 @@ def _stacks_ragged_samples(call: Node) -> bool:
     """Batches are of one length but for the last. Samples of any length need padding, and not another join."""
     shapes = {tensor.shape for operand in call.operands for tensor in tensors_in(operand.fact)}
     is_a_callback = call.scope.caller is not None and (call.scope.caller.library or not call.scope.returns_to_caller)
-    is_written_out = any(isinstance(maker(given).site, ast.List | ast.Tuple) for given in call.operands)
+    is_written_out = any(isinstance(given.site, ast.List | ast.Tuple) for given in call.operands)
     axes = [given.fact for name, given in named_arguments(call).items() if name in alternatives.AXIS_PARAMETERS]
     may_be_samples = call.family is Family.STACK and not is_written_out and not any(axes)
     return may_be_samples and len(shapes) > (1 if is_a_callback else 2)
