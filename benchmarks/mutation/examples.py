@@ -43,6 +43,8 @@ SAMPLES = (
     (WRITTEN, "confusions", 2),
     (PROGRAMS, "learners", 5),
     (WRITTEN, "learners", 3),
+    (PROGRAMS, "haste", 4),
+    (WRITTEN, "haste", 3),
 )
 """A folder, a group of kinds, and how many such slips are made in each of its notebooks."""
 SHARE_WITH_A_FURTHER_SLIP = 0.3

@@ -4,168 +4,166 @@ import ast
 import re
 from collections.abc import Iterator
 
-from tfdebug.mutation.edits import Edit, end_of, replace, start_of
-from tfdebug.mutation.sites import Call, Site, first_name, last_name, looks_like_an_array, operand
-from tfdebug.mutation.slips import Kind
+from tfdebug.mutation.edits import Edit, insert_after, replace
+from tfdebug.mutation.sites import Call, Site, integer, last_name, operand, unpacked
+from tfdebug.mutation.slips import ADDS_AN_AXIS, TAKES_AN_INPUT_SIZE, Kind
 
-TAKES_A_BATCH = re.compile(r"predict(_proba)?|(fit_)?transform")
-MAKES_A_MODEL = re.compile(r"Sequential|Model")
-PAIRS_ROWS = re.compile(r"fit|\w+_score|confusion_matrix|train_test_split|TensorDataset|scatter|plot|barh?|polyfit")
-LABELS_FIRST = re.compile(r"(accuracy|f1|precision|recall|roc_auc)_score|brier_\w+|confusion_matrix|sparse_softmax_\w+")
-LABELS_SECOND = re.compile(r"fit|cross_entropy|nll_loss|criterion")
-OTHER_MAKERS = {"eye": "ones", "outer": "dot", "column_stack": "array"}
+# For each function, the keywords whose value goes to another parameter when it is given as the next argument.
+NOT_NEXT_IN_LINE = {
+    "norm": {"axis", "dim"},
+    "DataFrame": {"columns"},
+    "Conv2d": {"padding"},
+    "conv2d": {"padding"},
+    "eye": {"k"},
+    "cov": {"rowvar"},
+    "gather": {"batch_dims"},
+    "GRU": {"bidirectional", "batch_first"},
+    "LSTM": {"bidirectional", "batch_first"},
+    "MultiheadAttention": {"batch_first"},
+    "train_test_split": {"test_size"},
+    "scatter": {"c"},
+}
+JOINS_END_TO_END = {"cat", "concat", "concatenate", "hstack", "vstack", "column_stack"}
+MAKES_A_VECTOR = re.compile(r"arange|linspace|ravel|r?fftfreq|b?date_range|unique|setdiff1d|convolve")
+KEEPS_THE_RANK = re.compile(r"sin|cos|exp|sqrt|abs|radians|sort|tile|to_numpy|astype|copy")
+MAY_GIVE_NANS = re.compile(r"log(2|10|1p)?|sqrt|randn|normal|lognormal|(fit_)?transform")
 
 
-def one_sample_for_a_batch(site: Site) -> Iterator[Edit]:
-    """A model is tried on one sample, which has no batch axis: `model.predict(x[0])` for `model.predict(x)`."""
-    if not (call := site.call) or len(call.args) != 1 or not isinstance(batch := call.args[0], ast.Name):
+def keyword_given_by_position(site: Site) -> Iterator[Edit]:
+    """An option loses its name and fills another parameter: `np.linalg.norm(x, 1)` for `norm(x, axis=1)`."""
+    if not (call := site.call) or not call.args:
         return
-    is_tried_out = site.function is None and call.name in _models(site)
-    if TAKES_A_BATCH.fullmatch(call.name) or is_tried_out:
-        yield replace(batch, f"{batch.id}[{site.choose([0, 0, 1, -1])}]")
+    names = NOT_NEXT_IN_LINE.get(call.name, set())
+    if call.name in ("randint", "integers") and len(call.args) == 1:
+        names = {"size"}  # it is read as the upper bound
+    for keyword in call.node.keywords[:1]:  # an argument without a name cannot follow one with a name
+        if keyword.arg in names:
+            slipped = ast.Call(call.node.func, [*call.args, keyword.value], call.node.keywords[1:])
+            yield replace(call.node, ast.unparse(slipped))
 
 
-def _models(site: Site) -> set[str]:
-    """The names given to a library's model, or to what one of the notebook's own classes or functions makes."""
-    nodes = [other.node for other in site.notebook.sites]
-    own = {node.name for node in nodes if isinstance(node, ast.ClassDef | ast.FunctionDef)}
-    models = set()
-    for node in nodes:
-        match node:
-            case ast.Assign([ast.Name(name)], ast.Call(maker)):
-                if MAKES_A_MODEL.fullmatch(last_name(maker)) or last_name(maker) in own:
-                    models.add(name)
-    return models
+def plus_for_joining(site: Site) -> Iterator[Edit]:
+    """Arrays are joined as lists are, which adds them: `a + b` for `torch.cat([a, b], dim=1)`."""
+    if not (call := site.call) or call.is_method or call.name not in JOINS_END_TO_END:
+        return
+    match call.args:
+        case [ast.List([first, second]) | ast.Tuple([first, second]), *_]:
+            total = ast.BinOp(first, ast.Add(), second)
+            is_an_operand = isinstance(site.parent, ast.Attribute | ast.BinOp | ast.Subscript | ast.UnaryOp)
+            yield replace(call.node, operand(total) if is_an_operand else ast.unparse(total))
 
 
-def one_partner_shortened(site: Site) -> Iterator[Edit]:
-    """One array is cut down for a quick try, and its partner is not: `x = load()[:20]`, and later `fit(x, y)`."""
+def factor_left_out(site: Site) -> Iterator[Edit]:
+    """A size that is worked out lacks a factor: `n_points` for `n_points * 2`, or `height` for `height // 2`."""
+    node = site.node
+    if not isinstance(node, ast.BinOp) or not isinstance(node.op, ast.Mult | ast.FloorDiv) or not _is_a_size(site):
+        return
+    if isinstance(node.op, ast.FloorDiv):
+        yield replace(node, operand(node.left))
+    elif not isinstance(site.parent, ast.BinOp):
+        kept = node.right if integer(node.left) else node.left
+        yield replace(node, ast.unparse(kept))
+
+
+def _is_a_size(site: Site) -> bool:
+    """Whether the site is in a shape, in a count, or in what the author's own layer is told."""
+    node, parents = site.node, site.notebook.parents
+    while isinstance(parents[node], ast.BinOp | ast.Tuple | ast.List | ast.keyword):
+        node = parents[node]
+    user, text = parents[node], ast.unparse(site.node)
+    is_a_quotient = isinstance(site.node, ast.BinOp) and isinstance(site.node.op, ast.FloorDiv)
+    if isinstance(user, ast.Assign):
+        return is_a_quotient or (user.value is site.node and "len(" in text and "." not in text)
+    if not isinstance(user, ast.Call):
+        return False
+    call = Call(user)
+    if TAKES_AN_INPUT_SIZE.fullmatch(call.name) and node is [*call.args, *user.keywords][0]:
+        return is_a_quotient  # a product that is a layer's input size belongs to the kind "size"
+    own = {other.node.name for other in site.notebook.sites if isinstance(other.node, ast.ClassDef)}
+    if call.name in own or call.name == "arange":
+        return True
+    return any(size in ast.walk(site.node) for size in call.sizes())
+
+
+def cleaned_by_an_elementwise_mask(site: Site) -> Iterator[Edit]:
+    """Missing values are dropped item by item, which flattens a table: a new line `x = x[~np.isnan(x)]`."""
     match site.node:
-        case ast.Assign([ast.Name(name)], value) if site.function is None and not isinstance(value, ast.List):
-            if _has_a_partner(site, name):
-                yield replace(value, operand(value) + site.choose(["[:10]", "[:20]", "[::2]"]))
+        case ast.Assign([ast.Name(name)], value) as statement if isinstance(site.parent, ast.Module):
+            text = ast.unparse(value)
+        case _:
+            return
+    if not any(_may_give_nans(node) for node in ast.walk(value)) or _is_a_vector(site, value):
+        return
+    if isinstance(value, ast.Dict | ast.List) or re.search(r"\b(pd|tf|th)\.", text):
+        return  # these are not cleaned with NumPy's or torch's `isnan`
+    module = "torch" if "torch." in text else "np"
+    if module in site.notebook.names:
+        mask = site.choose([f"~{module}.isnan({name})", f"{module}.isfinite({name})"])
+        yield insert_after(statement, f"{name} = {name}[{mask}]")
 
 
-def _has_a_partner(site: Site, name: str) -> bool:
-    for other in site.notebook.sites:
-        call = other.call
-        if call and other.cell >= site.cell and len(call.args) > 1 and PAIRS_ROWS.fullmatch(call.name):
-            arrays = call.args[1:] if call.name == "cross_val_score" else call.args  # its first is the model
-            if name in map(ast.unparse, arrays):
-                return True
+def _may_give_nans(node: ast.AST) -> bool:
+    """Random numbers count, because they stand in for measurements."""
+    if isinstance(node, ast.BinOp):
+        return isinstance(node.op, ast.Div) and isinstance(node.right, ast.Subscript | ast.Call)
+    return isinstance(node, ast.Call) and MAY_GIVE_NANS.fullmatch(last_name(node.func)) is not None
+
+
+def vector_indexed_as_a_table(site: Site) -> Iterator[Edit]:
+    """A vector is taken to have columns, as its partner does: `y[:100, :]` or `y[keep, 0]` for `y[:100]`, `y[keep]`."""
+    match site.node:
+        case ast.Subscript(ast.Name() as array, index) if not isinstance(index, ast.Tuple | ast.Constant):
+            if _is_a_vector(site, array):
+                yield replace(index, f"{ast.unparse(index)}, {site.choose([':', ':', '0'])}")
+
+
+def _is_a_vector(site: Site, node: ast.expr, seen: tuple[str, ...] = ()) -> bool:
+    """A guess, from how the value is first made."""
+    match node:
+        case ast.Name(name) if name not in seen:
+            for other in site.notebook.sites:
+                match other.node:
+                    case ast.Assign([ast.Name(target)], value) if target == name:
+                        return _is_a_vector(site, value, (*seen, name))
+        case ast.BinOp(left, op, right) if not isinstance(op, ast.MatMult):
+            if not any(_adds_an_axis(part) for part in ast.walk(node)):
+                return _is_a_vector(site, left, seen) or _is_a_vector(site, right, seen)
+        case ast.Subscript(_, ast.Constant(str())) | ast.Attribute(ast.Attribute(), "values"):
+            return "pd" in site.notebook.names  # a table's column
+        case ast.Subscript(array, index) if not isinstance(index, ast.Tuple):
+            return _is_a_vector(site, array, seen)
+        case ast.Call():
+            call = Call(node)
+            if call.name in ("zeros", "ones", "randn", "rand"):
+                return len(unpacked(call.args)) == 1
+            if call.name in ("uniform", "normal", "randint"):
+                return len(call.args) == 3 and not any(isinstance(arg, ast.Tuple | ast.List) for arg in call.args)
+            if KEEPS_THE_RANK.fullmatch(call.name) and call.array is not None:
+                is_a_column = call.name == "to_numpy" and isinstance(call.array, ast.Attribute)
+                return is_a_column or _is_a_vector(site, call.array, seen)
+            return MAKES_A_VECTOR.fullmatch(call.name) is not None
     return False
 
 
-def misplaced_colon(site: Site) -> Iterator[Edit]:
-    """A slice's colon is missing or on the wrong side: `x[:, -1]` for `x[:, :-1]`, or `y[:80]` for `y[80:]`."""
+def _adds_an_axis(node: ast.AST) -> bool:
+    return isinstance(node, ast.Subscript) and ADDS_AN_AXIS.fullmatch(ast.unparse(node.slice)) is not None
+
+
+def position_counted_from_one(site: Site) -> Iterator[Edit]:
+    """A column or a shape's entry is numbered as in R or MATLAB: `xy[:, 2]` for `xy[:, 1]`, the second column."""
     match site.node:
-        case ast.Slice(None, ast.expr() as bound, None) as node:
-            flipped = f"{ast.unparse(bound)}:"
-        case ast.Slice(ast.expr() as bound, None, None) as node:
-            flipped = f":{ast.unparse(bound)}"
-        case _:
-            return
-    is_one_item = ast.unparse(node) in (":1", "-1:")  # without the colon, that is a slip of brackets
-    yield replace(node, flipped if is_one_item else site.choose([flipped, ast.unparse(bound)]))
-
-
-def overwritten_input(site: Site) -> Iterator[Edit]:
-    """A result takes the name of an input that is needed again: `x = x.mean(0)` for `centre = x.mean(0)`."""
-    match site.node:
-        case ast.Assign([ast.Name(name)], value) as statement if looks_like_an_array(value):
-            block = getattr(site.parent, "body", [])
-        case _:
-            return
-    uses = _mentions_after(site, name, statement)
-    if statement not in block or not uses:
-        return
-    # The result's uses are renamed with it, so they must be close by for the edit to stay small.
-    steps = block[block.index(statement) :][:3]
-    while steps and not any(use in ast.walk(steps[-1]) for use in uses):
-        steps.pop()
-    inside = [node for step in steps for node in ast.walk(step)]
-    if not all(use in inside for use in uses) or any(hasattr(step, "body") for step in steps):
-        return
-    inputs = set()
-    for node in ast.walk(value):
-        if isinstance(node, ast.Name) and node.id != name and _is_data(site, node):
-            later = [use for use in _mentions_after(site, node.id, steps[-1]) if isinstance(use.ctx, ast.Load)]
-            if later and not any(use in inside for use in _mentions_after(site, node.id, statement)):
-                inputs.add(node.id)
-    if inputs:
-        text = ("\n" + " " * statement.col_offset).join(ast.unparse(step) for step in steps)
-        text = re.sub(rf"(?<![\w.'\"]){name}\b(?!=)", site.choose(sorted(inputs)), text)
-        yield Edit(start_of(statement), end_of(steps[-1]), text, (statement.lineno,))
-
-
-def _mentions_after(site: Site, name: str, statement: ast.stmt) -> list[ast.Name]:
-    mentions = []
-    for other in site.notebook.sites:
-        if not isinstance(node := other.node, ast.Name) or node.id != name or other.function is not site.function:
-            continue
-        if (other.cell, start_of(node)) > (site.cell, end_of(statement)):
-            mentions.append(node)
-    return mentions
-
-
-def _is_data(site: Site, name: ast.Name) -> bool:
-    """A guess: the name is indexed, is a factor of a matrix product, or is the array that a step works on."""
-    user = site.notebook.parents[name]
-    if isinstance(user, ast.Subscript):
-        return user.value is name and not isinstance(user.slice, ast.Constant)
-    if isinstance(user, ast.BinOp):
-        return isinstance(user.op, ast.MatMult)
-    if isinstance(user, ast.Attribute):
-        is_a_step = re.fullmatch(r"T|reshape|view|permute|(un)?squeeze|mean|sum|dot|argmax|to_numpy", user.attr)
-        return is_a_step is not None and name.id not in ("np", "jnp", "tf", "torch")
-    makes_an_array = re.compile(r"zeros|ones|eye|full|arange|linspace|randn?|randint|len|range")
-    return isinstance(user, ast.Call) and Call(user).array is name and not makes_an_array.fullmatch(Call(user).name)
-
-
-def needless_one_hot(site: Site) -> Iterator[Edit]:
-    """Labels are one-hot encoded for what takes class numbers: `svm.fit(x, to_categorical(y))` for `svm.fit(x, y)`."""
-    if not (call := site.call) or len(call.args) < 2:
-        return
-    names = site.notebook.names
-    if LABELS_FIRST.fullmatch(call.name):
-        labels = call.args[0]
-    elif LABELS_SECOND.fullmatch(call.name) and names.isdisjoint({"Ridge", "Lasso", "LinearRegression"}):
-        labels = call.args[1]
-    else:
-        return
-    encoders = {
-        "to_categorical": "to_categorical",
-        "keras": "keras.utils.to_categorical",
-        "tf": "tf.keras.utils.to_categorical",
-        "F": "F.one_hot",
-        "nn": "nn.functional.one_hot",
-        "pd": "pd.get_dummies",
-    }
-    if offered := [encoder for needed, encoder in encoders.items() if needed in names]:
-        yield replace(labels, f"{offered[0]}({ast.unparse(labels)})")
-
-
-def wrong_maker(site: Site) -> Iterator[Edit]:
-    """An array is made by the wrong function: `arange(0, 1, 50)` for `linspace(0, 1, 50)`, or `ones` for `eye`."""
-    if not (call := site.call) or call.owner is None or first_name(call.owner) not in ("np", "jnp", "torch"):
-        return
-    if call.node.keywords or not call.args:
-        return
-    module = ast.unparse(call.owner)
-    if call.name in ("linspace", "arange") and len(call.args) == 3:
-        yield replace(call.node.func, f"{module}.{'arange' if call.name == 'linspace' else 'linspace'}")
-    elif call.name == "zeros" and isinstance(call.args[0], ast.Tuple) and module != "torch":
-        yield replace(call.node.func, f"{module}.{site.choose(['array', 'zeros_like'])}")  # the shape is read as data
-    elif call.name in OTHER_MAKERS:
-        yield replace(call.node.func, f"{module}.{OTHER_MAKERS[call.name]}")
+        case ast.Subscript(_, ast.Tuple([_, *_, last])) | ast.Subscript(ast.Attribute(_, "shape"), last):
+            # 1 for 0 is another valid column, or belongs to the kind "size".
+            if (value := integer(last)) is not None and value > 0:
+                yield replace(last, str(value + 1))
 
 
 HELD_OUT: dict[str, Kind] = {
-    "held-out-1": one_sample_for_a_batch,
-    "held-out-2": one_partner_shortened,
-    "held-out-3": misplaced_colon,
-    "held-out-4": overwritten_input,
-    "held-out-5": needless_one_hot,
-    "held-out-6": wrong_maker,
+    "held-out-1": keyword_given_by_position,
+    "held-out-2": plus_for_joining,
+    "held-out-3": factor_left_out,
+    "held-out-4": cleaned_by_an_elementwise_mask,
+    "held-out-5": vector_indexed_as_a_table,
+    "held-out-6": position_counted_from_one,
 }
 BUGS_ONLY_WHEN_THEY_RAISE: set[str] = set(HELD_OUT)

@@ -12,6 +12,7 @@ from benchmarks.mutation import (
     belief_slips,
     confusion_slips,
     habit_slips,
+    haste_slips,
     held_out_slips,
     learner_slips,
     more_slips,
@@ -32,6 +33,7 @@ GROUPS = {
     "beliefs": belief_slips.BELIEFS,
     "confusions": confusion_slips.CONFUSIONS,
     "learners": learner_slips.LEARNERS,
+    "haste": haste_slips.HASTE,
     "held-out": held_out_slips.HELD_OUT,
 }
 DEFAULT_KINDS = ("basic", "further")
@@ -43,6 +45,7 @@ BUGS_ONLY_WHEN_THEY_RAISE = (
     | belief_slips.BUGS_ONLY_WHEN_THEY_RAISE
     | confusion_slips.BUGS_ONLY_WHEN_THEY_RAISE
     | learner_slips.BUGS_ONLY_WHEN_THEY_RAISE
+    | haste_slips.BUGS_ONLY_WHEN_THEY_RAISE
     | held_out_slips.BUGS_ONLY_WHEN_THEY_RAISE
 )
 
