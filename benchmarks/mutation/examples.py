@@ -45,6 +45,8 @@ SAMPLES = (
     (WRITTEN, "learners", 3),
     (PROGRAMS, "haste", 4),
     (WRITTEN, "haste", 3),
+    (PROGRAMS, "random", 14),
+    (WRITTEN, "random", 9),
 )
 """A folder, a group of kinds, and how many such slips are made in each of its notebooks."""
 SHARE_WITH_A_FURTHER_SLIP = 0.3
@@ -175,7 +177,9 @@ def _label(slip: Slip, edits: list[Json]) -> None:
         may_differ = assigned_on_changed_lines(slip.meant, edit["cells"])
         edit["passes"] = bool(slip.check) and not after.error
         is_honest = edit["passes"] and "is the known way out" in edit["features"]
-        edit["restores"] = is_honest or (not after.error and not differing(numbers(), after.values, may_differ))
+        renamed = {name for name in numbers().keys() - after.values.keys() if numbers()[name] in after.values.values()}
+        is_the_same = renamed.issuperset(differing(numbers(), after.values, may_differ))
+        edit["restores"] = is_honest or (not after.error and is_the_same)
 
     if not any(edit["right"] for edit in edits):
         on_the_line = [edit for edit in edits if edit["place"] in slip.places][:MOST_EDITS_RUN]

@@ -25,6 +25,7 @@ from benchmarks.mutation.examples import example_of, slips
 from benchmarks.mutation.running import Json, preload
 from tfdebug.diagnose.origins import of_the_edits_on_a_line
 from tfdebug.diagnose.repair import cost
+from tfdebug.diagnose.repair.below import BELOW
 from tfdebug.diagnose.repair.cost import NONE_IS_RIGHT
 
 WEIGHTS = Path(cost.__file__).with_name("weights.json")
@@ -137,7 +138,7 @@ def without_a_file(example: Json) -> Json:
     """As it is where the front end does not tell of the notebook's file."""
     edits = []
     for edit in example["edits"]:
-        features = {name: value for name, value in edit["features"].items() if not name.endswith(" below")}
+        features = {name: value for name, value in edit["features"].items() if not name.startswith(BELOW)}
         edits.append(edit | {"features": features})
     return example | {"edits": edits}
 

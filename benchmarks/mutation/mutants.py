@@ -16,6 +16,7 @@ from benchmarks.mutation import (
     held_out_slips,
     learner_slips,
     more_slips,
+    random_slips,
     structure_slips,
 )
 from benchmarks.mutation.notebooks import Place, edited_places
@@ -34,6 +35,7 @@ GROUPS = {
     "confusions": confusion_slips.CONFUSIONS,
     "learners": learner_slips.LEARNERS,
     "haste": haste_slips.HASTE,
+    "random": random_slips.RANDOM,
     "held-out": held_out_slips.HELD_OUT,
 }
 DEFAULT_KINDS = ("basic", "further")
@@ -46,6 +48,7 @@ BUGS_ONLY_WHEN_THEY_RAISE = (
     | confusion_slips.BUGS_ONLY_WHEN_THEY_RAISE
     | learner_slips.BUGS_ONLY_WHEN_THEY_RAISE
     | haste_slips.BUGS_ONLY_WHEN_THEY_RAISE
+    | set(random_slips.RANDOM)
     | held_out_slips.BUGS_ONLY_WHEN_THEY_RAISE
 )
 

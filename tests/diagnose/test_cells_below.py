@@ -137,8 +137,8 @@ def test_a_result_that_is_kept_in_a_function_is_kept_in_the_calls_below(kernel, 
     cells = [TORCH, score, "score(torch.rand(8, 4, 3))"]
     save(*cells, "score(torch.rand(2, 4, 3))")
     run_all(kernel, *cells)
-    assert "mends a failure below" in repairs["x = x.flatten(1)"].features
-    assert "leaves a failure below" not in repairs["x = x.flatten(1)"].features
+    assert "below: mends a failure" in repairs["x = x.flatten(1)"].features
+    assert "below: leaves a failure" not in repairs["x = x.flatten(1)"].features
 
 
 def test_cells_below_that_use_other_data_do_not_count(kernel, save, repairs):

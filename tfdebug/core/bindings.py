@@ -53,6 +53,11 @@ def mentioned(root: ast.AST) -> frozenset[str]:
     return frozenset(site.id for site in ast.walk(root) if isinstance(site, ast.Name))
 
 
+@lru_cache(maxsize=4096)
+def reads_in(root: ast.AST) -> tuple[ast.Name, ...]:
+    return tuple(site for site in ast.walk(root) if isinstance(site, ast.Name) and isinstance(site.ctx, ast.Load))
+
+
 @lru_cache(maxsize=256)
 def imported(root: ast.AST) -> frozenset[str]:
     """The names that a module, or one of its top-level statements, imports."""

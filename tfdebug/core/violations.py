@@ -8,8 +8,8 @@ from __future__ import annotations
 from dataclasses import MISSING, dataclass, field, fields
 from typing import Any, Literal, NamedTuple
 
-_FOR_WIDGETS = {"in_details": False}
-"""Marks a field that only lets a widget show the user's own case."""
+_NOT_IN_DETAILS = {"in_details": False}
+"""Marks a field that is only for a widget or an edit."""
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Violation:
         details: dict[str, Any] = {}
         for each in fields(self):
             value = getattr(self, each.name)
-            if each.metadata == _FOR_WIDGETS:
+            if each.metadata == _NOT_IN_DETAILS:
                 continue
             if isinstance(value, Violation):
                 details |= value.details()
@@ -49,10 +49,10 @@ class OutOfRange(Violation):
     """Its position among the indices."""
     outcome: str | None = None
     """What the library does with it, such as `raises` or `clamps`."""
-    dialect: str | None = field(default=None, compare=False, metadata=_FOR_WIDGETS)
-    from_end: bool | None = field(default=None, compare=False, metadata=_FOR_WIDGETS)
+    dialect: str | None = field(default=None, compare=False, metadata=_NOT_IN_DETAILS)
+    from_end: bool | None = field(default=None, compare=False, metadata=_NOT_IN_DETAILS)
     """Whether this op takes -1 for the last entry."""
-    coordinates: tuple[int | None, ...] | None = field(default=None, compare=False, metadata=_FOR_WIDGETS)
+    coordinates: tuple[int | None, ...] | None = field(default=None, compare=False, metadata=_NOT_IN_DETAILS)
     """The whole index in square brackets, with `None` for an axis on which it has no single position."""
 
 
@@ -71,7 +71,7 @@ class WrongAxis(Violation):
     parts: int | None = None
     """How many equal parts it was to be cut into."""
     joined: tuple[tuple[str, tuple[int | None, ...]], ...] | None = field(
-        default=None, compare=False, metadata=_FOR_WIDGETS
+        default=None, compare=False, metadata=_NOT_IN_DETAILS
     )
     """The names and shapes of the tensors that were to be joined on it."""
 
@@ -80,7 +80,7 @@ class WrongAxis(Violation):
 class WrongRank(Violation):
     rank: int
     """The number of axes that the index, order or pattern names."""
-    coordinates: tuple[int | None, ...] | None = field(default=None, compare=False, metadata=_FOR_WIDGETS)
+    coordinates: tuple[int | None, ...] | None = field(default=None, compare=False, metadata=_NOT_IN_DETAILS)
     """As for `OutOfRange`."""
 
 
@@ -185,7 +185,7 @@ class LossMisfit(Violation):
     axis: int | None = None
     """The axis to squeeze or to add."""
     cause: OutOfRange | WrongDtype | WrongActivation | WrongLayout | None = None
-    setup: LossSetup | None = field(default=None, compare=False, metadata=_FOR_WIDGETS)
+    setup: LossSetup | None = field(default=None, compare=False, metadata=_NOT_IN_DETAILS)
 
 
 @dataclass(frozen=True)
@@ -236,8 +236,8 @@ class CheckpointMisfit(Violation):
     prefix: str | None = None
     prefixed: Literal["checkpoint", "model"] | None = None
     """The side whose keys start with `prefix`."""
-    swapped: tuple[int, int] | None = None
-    """Two sizes, each of which the model has where the checkpoint has the other."""
+    has_sizes_swapped: bool = field(default=False, metadata=_NOT_IN_DETAILS)
+    """The model has each of two sizes where the checkpoint has the other."""
 
 
 @dataclass(frozen=True)

@@ -16,12 +16,12 @@ from tfdebug.diagnose.repair.choice import choose
 from tfdebug.diagnose.repair.edits import placing
 from tfdebug.diagnose.repair.edits.ways_out import cells_of_ruined_models
 from tfdebug.diagnose.repair.fixes import title_of, to_fix
-from tfdebug.diagnose.repair.outcome import Outcome
+from tfdebug.diagnose.repair.outcome import Outcome, Repair
 from tfdebug.diagnose.repair.remedies import first_that_runs
 from tfdebug.diagnose.repair.replay import Replayer
 from tfdebug.diagnose.repair.rerun import cells_to_rerun
 from tfdebug.diagnose.repair.scope import Names
-from tfdebug.diagnose.repair.search import Repair, search
+from tfdebug.diagnose.repair.search import search
 from tfdebug.diagnose.story import story
 from tfdebug.diagnose.walks import is_seen
 from tfdebug.infer.graph import maker

@@ -7,7 +7,7 @@ import copy
 import traceback
 import warnings
 from collections.abc import Callable, Iterable
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from tfdebug.capture.interrupts import is_interrupt
@@ -182,7 +182,7 @@ class Investigation:
             if self._wanted_result:
                 require_result(self._interpreter, *self._wanted_result)
             graph = Graph(trace)
-            below = partial(self._graph_with_the_cells_below, failure)
+            below = cache(partial(self._graph_with_the_cells_below, failure))
             cases = [Case(graph, finding, node, with_the_cells_below=below) for node, finding in found]
             cases += [Case(graph, suspicion.finding, suspicion.node, suspicion) for suspicion in warned]
             for case in cases:

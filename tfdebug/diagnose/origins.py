@@ -13,7 +13,7 @@ from tfdebug.core.report import Kind, Origin
 from tfdebug.core.sources import Source
 from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.repair.cost import probabilities
-from tfdebug.diagnose.repair.search import Repair
+from tfdebug.diagnose.repair.outcome import Repair
 from tfdebug.diagnose.story import makers
 from tfdebug.diagnose.walks import changes, is_only_read, is_seen, tensor_arguments
 from tfdebug.infer.graph import Link, Node, maker

@@ -5,13 +5,14 @@ from __future__ import annotations
 import ast
 import inspect
 from functools import lru_cache
-from typing import Any
 
 from tfdebug.core.facts import Fact
 from tfdebug.infer import semantics
 from tfdebug.infer.graph import Node
 from tfdebug.infer.symbols import Symbol
 from tfdebug.libraries import registry
+
+_signature = lru_cache(maxsize=1024)(inspect.signature)
 
 
 def parameter_names(call: Node) -> list[str]:
@@ -20,17 +21,19 @@ def parameter_names(call: Node) -> list[str]:
 
 def parameters_of(callee: Fact) -> list[str]:
     """The parameters that a call's own arguments go to, as far as a layer's class or a table row names them."""
+    return [f"*{p.name}" if p.kind in (p.VAR_POSITIONAL, p.VAR_KEYWORD) else p.name for p in _parameters(callee)]
+
+
+def is_optional(call: Node, name: str) -> bool:
+    return any(p.name == name and p.default is not p.empty for p in _parameters(call.operands[0].fact))
+
+
+def _parameters(callee: Fact) -> list[inspect.Parameter]:
     cls = callee.target() if isinstance(callee, Symbol) else None
     if isinstance(cls, type) and cls in registry.index().layers:
-        return list(semantics.constructor_signature(cls).parameters)
+        return list(semantics.constructor_signature(cls).parameters.values())
     row = semantics.callee_op(callee)
-    return _parameters(row.op.rule)[len(row.brought) :] if row else []
-
-
-@lru_cache(maxsize=1024)
-def _parameters(rule: Any) -> list[str]:
-    parameters = inspect.signature(rule).parameters.values()
-    return [f"*{p.name}" if p.kind in (p.VAR_POSITIONAL, p.VAR_KEYWORD) else p.name for p in parameters]
+    return list(_signature(row.op.rule).parameters.values())[len(row.brought) :] if row else []
 
 
 def named_arguments(call: Node) -> dict[str, Node]:
@@ -60,5 +63,5 @@ def setting(call: Node, name: str) -> Fact:
 
 def default_of(call: Node, name: str) -> Fact:
     row = semantics.callee_op(call.operands[0].fact) if call.call else None
-    parameter = inspect.signature(row.op.rule).parameters.get(name) if row else None
+    parameter = _signature(row.op.rule).parameters.get(name) if row else None
     return None if not parameter or parameter.default is parameter.empty else parameter.default

@@ -157,6 +157,10 @@ def is_in_a_loop(node: Node) -> bool:
     return any(isinstance(outer, ast.For | ast.While) for outer in node.scope.source.ancestors(node.site))
 
 
+def is_a_condition(node: Node) -> bool:
+    return getattr(node.scope.source.parents.get(node.site), "test", None) is node.site
+
+
 def is_in_an_index(source: Source, site: ast.AST) -> bool:
     return any(isinstance(outer, ast.Subscript) and contains(outer.slice, site) for outer in source.ancestors(site))
 

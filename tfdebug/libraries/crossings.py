@@ -11,6 +11,7 @@ from tfdebug.core.ways_out import Converted
 from tfdebug.libraries import registry
 from tfdebug.rules.arrays.containers import not_an_array
 
+TO_PYTORCH = Converted("torch.as_tensor", "torch.float32")
 _OF_ANY_ARRAY = ("shape", "ndim", "dtype", "device")
 _WRAP_AN_ARRAY = ("pandas", "scipy", "PIL")
 _IN_WORDS = {"numpy": "a NumPy array", "torch": "a PyTorch tensor", "tensorflow": "a TensorFlow tensor"}
@@ -52,7 +53,7 @@ def _of_another(x: Tensor, attribute: str, library: str, advice: str) -> Finding
     summary = f"`{x.name}` is {_IN_WORDS[x.framework]}, but `{attribute}` belongs to {_IN_WORDS[library]}"
     finding = Finding(Kind.BAD_ARGUMENT, attribute, summary, [x.operand()], advice=[advice])
     if library == "torch" and attribute not in ("numpy", "detach", "cpu"):  # these were to make it an array
-        finding.ways_out = [Converted("torch.as_tensor", "torch.float32")]
+        finding.ways_out = [TO_PYTORCH]
     return finding
 
 

@@ -14,12 +14,16 @@ from tfdebug.diagnose.repair.scope import Names
 from tfdebug.diagnose.repair.text import Edit
 from tfdebug.infer.graph import Link, Node
 
-IS_REPLAYED_BELOW = "is replayed below"
-LEAVES_A_FAILURE = "leaves a failure below"
+BELOW = "below: "
+"""How the name of each feature starts that these cells give."""
+IS_REPLAYED_BELOW = BELOW + "is replayed"
+IS_NOT_REPLAYED_BELOW = BELOW + "is not replayed"
+LEAVES_A_FAILURE = BELOW + "leaves a failure"
+FAILS_BELOW = BELOW + "fails"
 
 
 def lets_the_cells_below_run(features: Features) -> bool:
-    return IS_REPLAYED_BELOW in features and not features.keys() & {"fails below", LEAVES_A_FAILURE}
+    return IS_REPLAYED_BELOW in features and not features.keys() & {FAILS_BELOW, LEAVES_A_FAILURE}
 
 
 def _computed_from(sources: set[Node], nodes: Sequence[Node]) -> set[Node]:
@@ -48,7 +52,7 @@ class CellsBelow:
         """With the first step there that the edits would break."""
         outcome = self._replayer.replay([self._carried_on(edit) for edit in edits])
         if not outcome:
-            return {"fails below": 1.0}, None
+            return {FAILS_BELOW: 1.0}, None
         faulty = [node for node, found in outcome.later if self._is_below(node) and found.severity == "error"]
         broken = [node for node in faulty if not node.failed]
         changed = {node: fact for node, fact in outcome.facts.items() if self._is_below(node)}
@@ -56,12 +60,12 @@ class CellsBelow:
         passed += filter(self._is_below, outcome.accepted)
         unmended = self._failing - {*changed, *outcome.accepted}
         found = {
-            "fails below": bool(broken),
+            FAILS_BELOW: bool(broken),
             LEAVES_A_FAILURE: bool(unmended),
-            "mends a failure below": unmended != self._failing,
-            "borne out below": math.log1p(len({node.site for node in passed})),
-            "reaches below": bool(changed),
-            "loses sight below": any(fact is UNSEEN for fact in changed.values()),
+            BELOW + "mends a failure": unmended != self._failing,
+            BELOW + "borne out": math.log1p(len({node.site for node in passed})),
+            BELOW + "reaches": bool(changed),
+            BELOW + "loses sight": any(fact is UNSEEN for fact in changed.values()),
         }
         return {name: float(value) for name, value in found.items() if value}, next(iter(broken), None)
 

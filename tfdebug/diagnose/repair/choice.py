@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tfdebug.diagnose.repair.below import IS_REPLAYED_BELOW, lets_the_cells_below_run
 from tfdebug.diagnose.repair.edits.reductions import CROPS
-from tfdebug.diagnose.repair.search import Repair
+from tfdebug.diagnose.repair.outcome import Repair
 
 MOST_FIXES = 3
 SURE_ENOUGH = 0.5

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Mapping
 import numpy as np
 
 from tfdebug.core.facts import Fact, Tensor
-from tfdebug.diagnose.walks import arguments, is_a_number, taker_of, tensor_arguments
+from tfdebug.diagnose.walks import arguments, is_a_condition, is_a_number, taker_of, tensor_arguments
 from tfdebug.infer.graph import Node, maker
 from tfdebug.infer.python_semantics import item, length
 from tfdebug.infer.symbols import Method, Repeated
@@ -41,14 +41,12 @@ def is_misused(parents: Mapping[Node, Node], node: Node, fact: Fact, fact_of: Ca
             return _has_axes(fact) and not _has_axes(node.fact) and _lists_numbers(parents[node].operands[0].fact)
         case ast.Assign([ast.Tuple(targets)], value) if value is site:
             return _does_not_unpack(fact, targets)
-        case ast.If(test) | ast.While(test) | ast.IfExp(test) | ast.Assert(test) if test is site:
-            return _holds_several(fact)
         case ast.BinOp(op=ast.Add()) if node in parents and not node.ran:  # it would add where it joined
             was_a_join = all(isinstance(side.fact, list | Repeated) for side in parents[node].operands)
             return was_a_join and isinstance(fact, Tensor)
         case ast.Attribute(_, name):
             return _lacks(fact, name, node.fact)
-    return False
+    return is_a_condition(node) and _holds_several(fact)
 
 
 def would_fail_on_an_array(reads: Iterable[Node]) -> bool:

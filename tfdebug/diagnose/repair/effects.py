@@ -22,7 +22,7 @@ _KINDS_BY_MEANS = {
     "encodes": "class ids, one-hot, remove encoding",
     "converts": "cast, remove cast, other type",
     "resizes": "other size, other number, pass a size, other entry of a shape, shape of a sample, "
-    "shape without samples, shape gains a size, one more size, one size, count the classes",
+    "shape without samples, one more size, remove term, one size, count the classes",
     "shortens a loop": "shorter loop",
     "leaves out a step": "remove step",
     "swaps": "swap operands, swap targets",

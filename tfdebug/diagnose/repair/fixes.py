@@ -13,9 +13,9 @@ from tfdebug.core.bindings import blocks
 from tfdebug.core.report import Fix, RepairedCell
 from tfdebug.core.sources import Source, end, start
 from tfdebug.diagnose.case import Case
+from tfdebug.diagnose.repair.outcome import Repair
 from tfdebug.diagnose.repair.rerun import cells_to_rerun
 from tfdebug.diagnose.repair.scope import Names
-from tfdebug.diagnose.repair.search import Repair
 from tfdebug.diagnose.repair.text import LEFT_OUT, Change, spliced, text_of
 from tfdebug.infer.graph import Node
 from tfdebug.infer.past import Run

@@ -42,7 +42,17 @@ class Judge:
     def does_harm(self, node: Node, fact: Fact) -> bool:
         if node in self._edited and _is_of_no_use(node, fact):
             return True
+        if node.family is Family.INDEX and node.operands[-1] in self._edited and self._takes_all(node, fact):
+            return True  # to leave the index out says the same
         return node.ran and (_has_broken(node, fact) or self._starts_to_pair_everything(node))
+
+    def _takes_all(self, index: Node, result: Fact) -> bool:
+        """By accident: a slice that ends just at its axis's end may be there for shorter data."""
+        whole, key = (self._outcome.now(operand) for operand in (index.operands[0], index.operands[-1]))
+        if not isinstance(whole, Tensor) or None in whole.shape or whole.shape != getattr(result, "shape", None):
+            return False
+        items = key if isinstance(key, tuple) else [key]
+        return all(isinstance(item, slice) and item.stop not in whole.shape for item in items)
 
     def use_of(self, node: Node, fact: Fact) -> None:
         parents = self._case.graph.parent

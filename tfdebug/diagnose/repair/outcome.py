@@ -1,11 +1,13 @@
-"""What a replay finds out."""
+"""What a replay finds out, and the repair that this makes of an edit."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from tfdebug.core.facts import Fact
 from tfdebug.core.report import Finding
+from tfdebug.diagnose.repair.text import Edit
 from tfdebug.infer.graph import Node
 
 
@@ -32,3 +34,20 @@ class Outcome:
 
     def uncovers_a_fault_of(self, op: Node) -> bool:
         return any(node is op and finding.severity == "error" for node, finding in self.later)
+
+
+@dataclass(eq=False, repr=False)
+class Repair:
+    edits: Sequence[Edit]
+    outcome: Outcome
+    features: dict[str, float]
+    probability: float = 0.0
+    effect: object = None
+    """The same for repairs that do the same thing."""
+    breaks_below: Node | None = None
+    """The first step that it breaks in the cells below the one that failed."""
+
+    @property
+    def checked(self) -> bool:
+        fails_further_on = self.outcome.later or self.breaks_below
+        return self.outcome.certain and not fails_further_on and not self.outcome.leaves_turns_out

@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-from weakref import WeakKeyDictionary
-
 from tfdebug.core.facts import Tensor
 from tfdebug.diagnose.case import Case
+from tfdebug.diagnose.remembering import remembered
 from tfdebug.diagnose.repair.text import text_of
 from tfdebug.diagnose.walks import ancestors, tensor_arguments
 from tfdebug.infer.graph import Node
 from tfdebug.libraries.alternatives import APPLIED_AGAIN
 from tfdebug.libraries.families import Family
-
-_SKIPPED: WeakKeyDictionary[Case, list[Node]] = WeakKeyDictionary()
 
 
 def transformer_of(step: Node) -> Node | None:
@@ -28,14 +25,9 @@ def is_left_out(step: Node, data: Node) -> bool:
     return owner is not None and text_of(owner) not in map(text_of, used)
 
 
+@remembered
 def skipped_steps(case: Case) -> list[Node]:
     """Those that the model's training data went through, from the width that it is now given to the one it wants."""
-    if case not in _SKIPPED:
-        _SKIPPED[case] = _find_skipped_steps(case)
-    return _SKIPPED[case]
-
-
-def _find_skipped_steps(case: Case) -> list[Node]:
     if case.node.family is not Family.SAMPLES:
         return []
     given, sizes = tensor_arguments(case.node), {int(clash.size) for clash in case.clashes}

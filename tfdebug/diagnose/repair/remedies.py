@@ -23,9 +23,9 @@ from tfdebug.diagnose.lints.suspicion import (
 from tfdebug.diagnose.parameters import named_arguments, parameter_names
 from tfdebug.diagnose.repair.edits.arguments import name_of, set_argument
 from tfdebug.diagnose.repair.edits.swaps import swap
+from tfdebug.diagnose.repair.outcome import Repair
 from tfdebug.diagnose.repair.replay import Replayer
 from tfdebug.diagnose.repair.scope import Names, spelling_of
-from tfdebug.diagnose.repair.search import Repair
 from tfdebug.diagnose.repair.text import Change, Edit, rewritten, text_of, tight
 from tfdebug.diagnose.walks import tensor_arguments
 from tfdebug.infer.graph import Node

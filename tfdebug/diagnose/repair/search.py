@@ -6,22 +6,21 @@ import contextlib
 import copy
 import itertools
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 from tfdebug.core.errors import ShapeError
 from tfdebug.core.report import Kind
 from tfdebug.diagnose.case import Case
-from tfdebug.diagnose.repair.below import IS_REPLAYED_BELOW, LEAVES_A_FAILURE, CellsBelow
+from tfdebug.diagnose.repair.below import IS_NOT_REPLAYED_BELOW, IS_REPLAYED_BELOW, LEAVES_A_FAILURE, CellsBelow
 from tfdebug.diagnose.repair.cost import probabilities
 from tfdebug.diagnose.repair.edits import edits_for
 from tfdebug.diagnose.repair.effects import effect_of, is_beside_the_point
 from tfdebug.diagnose.repair.features import features, features_before_replay
-from tfdebug.diagnose.repair.features.terms import Features
-from tfdebug.diagnose.repair.outcome import Outcome
+from tfdebug.diagnose.repair.features.rivals import of_the_rivals
+from tfdebug.diagnose.repair.outcome import Outcome, Repair
 from tfdebug.diagnose.repair.pieces import infer_pieces
 from tfdebug.diagnose.repair.replay import Replayer
 from tfdebug.diagnose.repair.scope import Names
-from tfdebug.diagnose.repair.text import IS_THE_KNOWN_WAY, Edit, text_of, together
+from tfdebug.diagnose.repair.text import Edit, text_of, together
 from tfdebug.diagnose.walks import ancestors
 from tfdebug.infer.evaluator import named
 from tfdebug.infer.graph import Node
@@ -41,23 +40,6 @@ MOST_REPLAYED_BELOW = 10
 
 _MEND_A_TYPE = ("cast", "remove cast")
 _MEND_A_SHAPE = ("add axis", "drop axis", "reorder", "flatten samples")
-
-
-@dataclass(eq=False, repr=False)
-class Repair:
-    edits: Sequence[Edit]
-    outcome: Outcome
-    features: Features
-    probability: float = 0.0
-    effect: object = None
-    """The same for repairs that do the same thing."""
-    breaks_below: Node | None = None
-    """The first step that it breaks in the cells below the one that failed."""
-
-    @property
-    def checked(self) -> bool:
-        fails_further_on = self.outcome.later or self.breaks_below
-        return self.outcome.certain and not fails_further_on and not self.outcome.leaves_turns_out
 
 
 def search(case: Case, names: Names, given: Sequence[Edit] = ()) -> list[Repair]:
@@ -83,7 +65,7 @@ def _weigh_against(below: CellsBelow, repairs: Sequence[Repair], given: Sequence
         repair.features |= found | {IS_REPLAYED_BELOW: 1.0}
         repair.breaks_below = broken
     for repair in repairs[MOST_REPLAYED_BELOW:]:
-        repair.features["is not replayed below"] = 1.0
+        repair.features[IS_NOT_REPLAYED_BELOW] = 1.0
 
 
 def _survivors(
@@ -107,24 +89,9 @@ def _survivors(
         if outcome and not (known and outcome.later):
             ways[edit.group or edit] = Repair([edit], outcome, {}, effect=effect_of(case, edit, outcome))
     repairs = _without_synonyms(list(ways.values()))
-    known_ways = [each for each in repairs if IS_THE_KNOWN_WAY in each.edits[0].traits and not each.outcome.later]
     for repair in repairs:
-        repair.features = features(case, repair.edits[0], repair.outcome)
-        if known_ways and all(repair.effect != way.effect for way in known_ways):
-            repair.features["passes over the known way"] = 1.0
-        if _is_mended_at_its_source(repair, repairs):
-            repair.features |= {"can be mended at its source": 1.0, f"at its source: {repair.edits[0].kind}": 1.0}
+        repair.features = features(case, repair.edits[0], repair.outcome) | of_the_rivals(repair, repairs)
     return repairs
-
-
-def _is_mended_at_its_source(repair: Repair, repairs: Sequence[Repair]) -> bool:
-    """Whether another edit does the same where the value is made. This one may then only make up for a slip there."""
-    node = repair.edits[0].node
-    if repair.edits[0].kind.startswith("remove"):  # it adds nothing that could make up for anything
-        return False
-    alike = [other.edits[0].node for other in repairs if other.effect == repair.effect]
-    elsewhere = {other for other in alike if other.place != node.place}
-    return bool(elsewhere) and not elsewhere.isdisjoint(ancestors(node))
 
 
 def _without_synonyms(repairs: list[Repair]) -> list[Repair]:
@@ -169,7 +136,9 @@ def _second_edit(case: Case, names: Names, given: Sequence[Edit], first: Repair)
         edits = together(one, other)
         outcome = Replayer(case, names).replay([*given, *edits]) if edits else None
         if outcome and not outcome.later:
-            known = features(case, one, outcome)
+            known = features(case, one, outcome) | {
+                name: first.features[name] for name in first.features if name.startswith("case:")
+            }
             if has_two_faults:
                 known["second fault of the op"] = 1.0
             elif _rewrites(one) != _rewrites(other):  # the very same slip twice is one mistaken idea

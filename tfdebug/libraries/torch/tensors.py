@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from tfdebug.core.errors import bad_argument
 from tfdebug.core.facts import Tensor
-from tfdebug.core.ways_out import Converted
 from tfdebug.libraries import device_asserts
+from tfdebug.libraries.crossings import TO_PYTORCH
 
 _READABLE_DEVICES = ("cpu", "cuda", "mps")
 
@@ -107,5 +107,5 @@ def require_no_arrays(op: str, tensors: Sequence[Tensor]) -> None:
         summary = f"`{arrays[0].name}` is a NumPy array, but `{op}` takes tensors"
         advice = "Convert each with `torch.as_tensor`, and give inputs the dtype of the model's weights."
         error = bad_argument(op, summary, advice, [array.operand() for array in arrays])
-        error.finding.ways_out = [Converted("torch.as_tensor", "torch.float32")]
+        error.finding.ways_out = [TO_PYTORCH]
         raise error

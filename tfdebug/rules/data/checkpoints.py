@@ -46,14 +46,14 @@ def compare_checkpoint(
         finding = _other_prefix(missing, unexpected, op) or _other_keys(saved, current, missing, unexpected, op)
     finding.table = _table(saved, current, [changed, missing, unexpected])
     if finding.violation is None:
-        swapped = _swapped_sizes(saved, current, changed)
-        finding.restate(CheckpointMisfit(len(changed), len(missing), len(unexpected), swapped=swapped))
+        swapped = _has_sizes_swapped(saved, current, changed)
+        finding.restate(CheckpointMisfit(len(changed), len(missing), len(unexpected), has_sizes_swapped=swapped))
     return finding
 
 
-def _swapped_sizes(saved: Parameters, current: Parameters, changed: list[str]) -> tuple[int, int] | None:
+def _has_sizes_swapped(saved: Parameters, current: Parameters, changed: list[str]) -> bool:
     pairs = [pair for name in changed for pair in zip(saved[name], current[name], strict=False)]
-    return next(((was, now) for was, now in pairs if was and now and was != now and (now, was) in pairs), None)
+    return any(was and now and was != now and (now, was) in pairs for was, now in pairs)
 
 
 def nested_checkpoint(key: str, others: Sequence[str], op: str) -> Finding:

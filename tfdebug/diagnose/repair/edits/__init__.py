@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.repair.edits import (
-    arguments,
+    axes,
     collecting,
     conversions,
     defaults,
@@ -20,6 +20,7 @@ from tfdebug.diagnose.repair.edits import (
     measures,
     numbers,
     operators,
+    options,
     patterns,
     reductions,
     regroupings,
@@ -27,6 +28,7 @@ from tfdebug.diagnose.repair.edits import (
     renaming,
     results,
     shapes,
+    siblings,
     steps,
     swaps,
     tables,
@@ -47,15 +49,17 @@ Kinds = tuple[EditsAt, ...]
 
 _CHANGES: Kinds = (
     *idioms.EDITS,
-    *operators.EDITS,
     *results.EDITS,
     *unpacking.EDITS,
     *ways_out.EDITS,
     *conversions.EDITS,
-    *arguments.EDITS,
+    *axes.EDITS,
+    *options.EDITS,
+    *siblings.EDITS,
     *swaps.EDITS,
     *unkept.EDITS,
     *numbers.EDITS,
+    *operators.EDITS,
     *loops.EDITS,
     *windows.EDITS,
     *renaming.EDITS,

@@ -6,7 +6,7 @@ import ast
 from collections.abc import Iterator
 from dataclasses import replace
 
-from tfdebug.core.bindings import assigned, mentioned
+from tfdebug.core.bindings import assigned, mentioned, reads_in
 from tfdebug.core.facts import UNSEEN, Tensor
 from tfdebug.core.sources import contains
 from tfdebug.diagnose.case import Case
@@ -115,8 +115,8 @@ def keep_the_collection(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     if not made or _is_read(case, made, name):
         return
     loop = _loop_around(node, statement)
-    if loop and _is_read_in(loop, name, statement):  # there it stands for one turn's value
-        return
+    if loop and any(read.id == name and not contains(statement, read) for read in reads_in(loop)):
+        return  # there it stands for one turn's value
     reads, whole = _final_reads(case, name, loop or statement, node), replace(node, site=statement)
     if made.fact == [] and isinstance(made.site, ast.List) and loop and (turns := _turns(case, loop)):
         is_wrapped = isinstance(node.site, ast.List) and len(node.operands) == 1
@@ -151,11 +151,6 @@ def _place_in(case: Case, whole: Node, part: Node, loop: ast.For | None) -> str 
         case ast.For(ast.Tuple([ast.Name(counter), _]), ast.Call(ast.Name("enumerate"), [_], [])):
             return counter
     return None
-
-
-def _is_read_in(loop: ast.For, name: str, assignment: ast.stmt) -> bool:
-    sites = (site for site in ast.walk(loop) if isinstance(site, ast.Name) and isinstance(site.ctx, ast.Load))
-    return any(site.id == name and not contains(assignment, site) for site in sites)
 
 
 def _is_read(case: Case, value: Node, name: str) -> bool:

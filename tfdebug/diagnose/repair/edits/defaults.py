@@ -49,7 +49,9 @@ def build_as_saved(case: Case) -> Iterator[Edit]:
             continue  # a size that is measured is meant to follow the new data
         given, last = parameter.inputs[0], _last_argument(case, parameter)
         rival = next((other.inputs[0] for other in sizes if other.fact == saved), None)
-        if rival and misfit.swapped and not last and not _is_a_default(rival):  # it has the size that was saved
+        if (
+            rival and misfit.has_sizes_swapped and not last and not _is_a_default(rival)
+        ):  # it has the size that was saved
             edit = swap("build as saved", given, rival)
         elif last:
             edit = _passing("build as saved", parameter, last, str(saved), str(saved), {})

@@ -22,7 +22,7 @@ from tfdebug.diagnose.repair.text import (
     text_of,
     tight,
 )
-from tfdebug.diagnose.walks import assigned_name, tensor_arguments
+from tfdebug.diagnose.walks import assigned_name, is_a_condition, tensor_arguments
 from tfdebug.infer.graph import Node
 from tfdebug.infer.merging import is_size
 from tfdebug.infer.python_semantics import length
@@ -58,12 +58,8 @@ def for_each_element(case: Case, node: Node, names: Names) -> Iterator[Edit]:
             function = spelling.function(name)
             code = function and f"{function}({', '.join(map(source.segment, given))})"
             title = f"use `{function}`, which takes whole arrays."
-    if around and code and (whole := case.graph.run_beside(node, around)) and not _is_a_condition(whole):
+    if around and code and (whole := case.graph.run_beside(node, around)) and not is_a_condition(whole):
         yield past_the_failure(case.node, "for each element", title, Change(whole, code), node)
-
-
-def _is_a_condition(node: Node) -> bool:
-    return getattr(node.scope.source.parents.get(node.site), "test", None) is node.site
 
 
 def _bracketed(beside: Node, site: ast.expr) -> str:

@@ -21,6 +21,7 @@ from tfdebug.diagnose.repair.text import (
 from tfdebug.diagnose.walks import arguments, taker_of, tensor_arguments
 from tfdebug.infer.graph import Node, maker
 from tfdebug.infer.merging import is_size
+from tfdebug.infer.symbols import Repeated
 from tfdebug.libraries.families import Family
 
 _MAKE_SLICES = ("index keeps its axis", "slice for an index")
@@ -36,17 +37,23 @@ def other_index(case: Case, node: Node, names: Names) -> Iterator[Edit]:
             kind = "other entry of a shape" if is_size(node.fact) else "other item"
             yield Edit(kind, title, [Change(key, str(position))])
     if node.op:
-        counts: Counter[str] = Counter()
-        form = text_of(source), *(type(item.site) for item in _items(key))
-        for kind, items in _other_keys(_items(key), getattr(source.fact, "rank", 2), _neighbours_key(case, node)):
-            counts[kind] += 1
-            if items[0] == ":" and _rows_taken_first(node):
-                continue  # that is better written as one index
-            if kind in _MAKE_SLICES and case.out_of_range and node is case.node:
-                continue  # a slice past the end is empty, and raises nothing
-            code = ", ".join(items)
-            title = f"index `{source.name}` with `[{code}]`."
-            yield Edit(kind, title, [Change(key, code)], slip=(form, kind, counts[kind]))
+        keys = _other_keys(_items(key), getattr(source.fact, "rank", 2), _neighbours_key(case, node))
+    elif isinstance(source.fact, list | tuple | Repeated):
+        keys = ((kind, [item]) for kind, item in _other_items(key) if kind != "index keeps its axis")
+    else:
+        return
+    counts: Counter[str] = Counter()
+    form = text_of(source), *(type(item.site) for item in _items(key))
+    for kind, items in keys:
+        counts[kind] += 1
+        if items[0] == ":" and _rows_taken_first(node):
+            continue  # that is better written as one index
+        if kind in _MAKE_SLICES and case.out_of_range and node is case.node:
+            continue  # a slice past the end is empty, and raises nothing
+        code = ", ".join(items)
+        yield Edit(
+            kind, f"index `{source.name}` with `[{code}]`.", [Change(key, code)], slip=(form, kind, counts[kind])
+        )
 
 
 def one_index_for_two(case: Case, node: Node, names: Names) -> Iterator[Edit]:
@@ -155,7 +162,7 @@ def _other_keys(items: list[Node], rank: int, beside: list[str]) -> Iterator[tup
         return [*written[:position], *new, *written[position + 1 :]]
 
     yield "index on other axis", [":", *written]
-    lengths = [dict(_other_slices(item, has_neighbours=False)).get("slice of a length") for item in items]
+    lengths = [dict(_other_items(item)).get("slice of a length") for item in items]
     if sum(map(bool, lengths)) > 1:
         yield "slice of a length", [new or old for new, old in zip(lengths, written, strict=True)]
     if rank > len(items) + 1 and "..." not in written:
@@ -166,40 +173,51 @@ def _other_keys(items: list[Node], rank: int, beside: list[str]) -> Iterator[tup
         text, fact = written[position], item.fact
         if position + 1 < len(items) and text != written[position + 1]:
             yield "swap indices", [*written[:position], written[position + 1], text, *written[position + 2 :]]
+        yield from ((kind, replaced(position, new)) for kind, new in _other_items(item))
         if is_size(fact):
-            stop = "" if fact == -1 else str(fact + 1) if isinstance(item.site, ast.Constant) else f"{text} + 1"
-            yield "index keeps its axis", replaced(position, f"{text}:{stop}")
-            if not isinstance(item.site, ast.Constant | ast.UnaryOp):
-                yield "slice for an index", replaced(position, f"{text}:")
-                yield "slice for an index", replaced(position, f":{text}")
             if written[position + 1 :] and written[position + 1].startswith(f"{text} +"):
                 yield "colon for a comma", [*written[:position], ":".join(written[position : position + 2])]
-            if position == len(items) - 1 > 0:
-                yield "drop an index", written[:-1]
-        elif text == ":" and position < len(beside) and beside[position] != text:
-            yield "index like its neighbour", replaced(position, beside[position])
-        elif isinstance(fact, slice) and item.operands:
-            first = text.partition(":")[0].strip()
-            yield "index drops its axis", replaced(position, first or "0")
-            yield from ((kind, replaced(position, new)) for kind, new in _other_slices(item, len(items) > 1))
+            if len(items) > 1:
+                yield "drop an index", replaced(position, *[":"] * (position < len(items) - 1))
+        elif text == ":":
+            if position < len(beside) and beside[position] != text:
+                yield "index like its neighbour", replaced(position, beside[position])
+            if position < len(items) - 1 or len(items) > 2:
+                yield "drop a colon", replaced(position)
+        elif isinstance(fact, slice) and len(items) > 1:
+            yield "whole axis", replaced(position, ":")
         elif fact is None:
             yield "other new axis", replaced(position, text, text)
             if len(items) > 2:
                 yield "other new axis", replaced(position)
 
 
-def _other_slices(part: Node, has_neighbours: bool) -> Iterator[tuple[str, str]]:
-    site, segment = part.site, part.scope.source.segment
-    if not isinstance(site, ast.Slice) or site.step:
+def _other_items(item: Node) -> Iterator[tuple[str, str]]:
+    """The other things that one item of an index could say with the same bounds."""
+    if is_size(item.fact):
+        text = text_of(item)
+        stop = "" if item.fact == -1 else str(item.fact + 1) if isinstance(item.site, ast.Constant) else f"{text} + 1"
+        yield "index keeps its axis", f"{text}:{stop}"
+        if text != "0":
+            yield from (("slice for an index", code) for code in (f"{text}:", f":{text}"))
+    if not isinstance(item.site, ast.Slice) or not item.operands:
         return
-    if has_neighbours:
-        yield "whole axis", ":"
-    if site.lower and site.upper:
-        yield "slice of a length", f"{segment(site.lower)}:{segment(site.lower)} + {segment(site.upper)}"
-    elif site.lower:
-        yield "other side of a slice", f":{segment(site.lower)}"
-    elif site.upper:
-        yield "other side of a slice", f"{segment(site.upper)}:"
+    bounds = (item.site.lower, item.site.upper, item.site.step)
+    lower, upper, step = (item.scope.source.segment(bound) if bound else "" for bound in bounds)
+    if step:
+        yield "drop a bound", f"{lower}:{upper}"
+        return
+    yield "index drops its axis", lower or "0"
+    if lower and upper:
+        yield "slice of a length", f"{lower}:{lower} + {upper}"
+        yield from (("drop a bound", code) for code in (f"{lower}:", f":{upper}"))
+        return
+    yield "other side of a slice", f"{upper}:{lower}"
+    bound = item.operands[0]
+    negated = text_of(bound.operands[0]) if isinstance(bound.site, ast.UnaryOp) else f"-{tight(bound)}"
+    yield "other sign", f"{negated}:" if lower else f":{negated}"
+    if upper:
+        yield "index drops its axis", upper
 
 
 EDITS = (other_index, one_index_for_two, last_position, one_from_each_row, every_combination, same_part)

@@ -10,15 +10,12 @@ import numpy as np
 from tfdebug.core.facts import Tensor
 from tfdebug.core.report import Kind
 from tfdebug.diagnose.case import Case
-from tfdebug.diagnose.parameters import parameter_names
-from tfdebug.diagnose.repair.edits.arguments import name_of
-from tfdebug.diagnose.repair.scope import Names, can_be_repeated_at, spelling_of
+from tfdebug.diagnose.repair.scope import Names, can_be_repeated_at
 from tfdebug.diagnose.repair.text import (
     THE_KNOWN_WAY,
     Change,
     Edit,
     in_place_of,
-    is_value,
     moved,
     rewritten,
     text_of,
@@ -52,26 +49,6 @@ def other_measure(case: Case, node: Node, names: Names) -> Iterator[Edit]:
                 options.append(("a length for its array", Change(given, f"len({given.name})")))
         for kind, change in options:
             yield Edit(kind, f"write `{change.text}` in place of `{change.node.name}`.", [change])
-
-
-def another_size(case: Case, node: Node, names: Names) -> Iterator[Edit]:
-    """`np.zeros(n)` is to hold rows, and not numbers."""
-    is_new = node.call and node.op and isinstance(node.fact, Tensor) and not tensor_arguments(node)
-    if not is_new or node.family is not Family.OTHER or case.out_of_range:
-        return
-    length = next((given for given in reversed(node.operands[1:]) if node.fact.shape == (given.fact,)), None)
-    if not length:
-        return
-    takes_each = any(name.startswith("*") for name in parameter_names(node)[:1])
-    lasts = [operand.shape[-1] for operand in case.operands if operand.shape]
-    wider = [length.fact, *filter(None, lasts)] if case.finding.severity == "error" else []
-    for width in dict.fromkeys([1, *wider]):
-        is_square = width == length.fact
-        sizes = f"{text_of(length)}, {text_of(length) if is_square else spelling_of(case, length, width)}"
-        kind = "shape gains a 1" if width == 1 else "shape gains a size"
-        traits = {"asked for": float(not is_value(case.node) and width > 1), "makes a square": float(is_square)}
-        change = Change(node, rewritten(node, {length.site: sizes})) if takes_each else Change(length, f"({sizes})")
-        yield Edit(kind, f"give {name_of(node)} the shape `({sizes})`.", [change], traits)
 
 
 def length_for_a_size(case: Case, node: Node, names: Names) -> Iterator[Edit]:
@@ -158,11 +135,9 @@ def count_from_zero(case: Case, node: Node, names: Names) -> Iterator[Edit]:
         return
     last = int(bounds.high) - 1
     is_counted = isinstance(node.fact, range) or node.family is Family.COUNT
+    if start := _start_of_1(node.call):
+        yield Edit("count from 0", "count from 0.", [Change(node, without_item(node, start))])
     match node.call:
-        case ast.Call(ast.Name("enumerate"), [_, ast.Constant(1) as start]):
-            yield Edit("count from 0", "count from 0.", [Change(node, without_item(node, start))])
-        case ast.Call(ast.Name("enumerate"), [_], [ast.keyword("start", ast.Constant(1)) as keyword]):
-            yield Edit("count from 0", "count from 0.", [Change(node, without_item(node, keyword))])
         case ast.Call(_, [ast.Constant(1), ast.BinOp(_, ast.Add(), ast.Constant(1)), *_]) if is_counted:
             start_node, stop = node.operands[1:3]
             code = rewritten(node, {stop.site: text_of(stop.operands[0])}).replace(f"{text_of(start_node)}, ", "", 1)
@@ -180,6 +155,16 @@ def count_from_zero(case: Case, node: Node, names: Names) -> Iterator[Edit]:
 
         change = Change(node, rewritten(node, {stop.site: code}))
         yield Edit("end sooner", f"end at `{code}`.", [change], revalue=lambda values: np.minimum(values, last))
+
+
+def _start_of_1(call: ast.AST) -> ast.AST | None:
+    """The argument that makes an `enumerate` count from 1."""
+    match call:
+        case ast.Call(ast.Name("enumerate"), [_, ast.Constant(1) as start]):
+            return start
+        case ast.Call(ast.Name("enumerate"), [_], [ast.keyword("start", ast.Constant(1)) as keyword]):
+            return keyword
+    return None
 
 
 def _counts_for_arithmetic(counted: Node) -> bool:
@@ -200,20 +185,14 @@ def position_before_the_count(case: Case, node: Node, names: Names) -> Iterator[
     if not bounds or bounds.high != bounds.size or not is_a_key or not isinstance(node.site, ast.Name):
         return
     loop = loop_that_binds(node.inputs[0]) if node.link is Link.SAME else None
-    match loop and loop.iter:
-        case (
-            ast.Call(ast.Name("range"), [ast.Constant(1), _])
-            | ast.Call(ast.Name("enumerate"), [_, ast.Constant(1)])
-            | ast.Call(ast.Name("enumerate"), [_], [ast.keyword("start", ast.Constant(1))])
-        ):
-            change = Change(node, f"{node.name} - 1")
-            yield Edit("one before", f"take `{node.name} - 1`, since positions count from 0.", [change], slip=node.name)
+    if loop and (_start_of_1(loop.iter) or ast.unparse(loop.iter).startswith("range(1, ")):
+        change = Change(node, f"{node.name} - 1")
+        yield Edit("one before", f"take `{node.name} - 1`, since positions count from 0.", [change], slip=node.name)
 
 
 EDITS = (
     position_before_the_count,
     other_measure,
-    another_size,
     length_for_a_size,
     shape_of_a_sample,
     as_the_call_takes_sizes,

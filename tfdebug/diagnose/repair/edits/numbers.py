@@ -5,13 +5,13 @@ from __future__ import annotations
 import ast
 import math
 from collections.abc import Iterator
-from weakref import WeakKeyDictionary
 
 from tfdebug.core.facts import Layer, Opaque, Tensor
 from tfdebug.core.report import Kind
 from tfdebug.core.violations import WrongElementCount
 from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.parameters import named_arguments, parameter_names, parameters_by_argument
+from tfdebug.diagnose.remembering import remembered
 from tfdebug.diagnose.repair.scope import Names, spelling_of, spellings_of, words
 from tfdebug.diagnose.repair.text import Change, Edit, in_place_of, is_value, text_of, with_argument
 from tfdebug.diagnose.story import counts_positions
@@ -30,21 +30,14 @@ Goal = tuple[int, int, frozenset[int]]
 LARGEST_NUMBER_NUDGED = 3
 LARGEST_WINDOW_NUDGED = 7
 
-_GOALS: WeakKeyDictionary[Case, list[Goal]] = WeakKeyDictionary()
-
-
-def _goals(case: Case) -> list[Goal]:
-    if case not in _GOALS:
-        _GOALS[case] = _find_goals(case)
-    return _GOALS[case]
-
 
 def solutions_for(case: Case, number: int) -> list[int]:
     solutions = (solution for solution, _ in _solutions(number, _goals(case), is_a_bound=False))
     return [solution for solution in dict.fromkeys(solutions) if solution > 0]
 
 
-def _find_goals(case: Case) -> list[Goal]:
+@remembered
+def _goals(case: Case) -> list[Goal]:
     wanted: list[tuple[int | None, int | None]] = [(size, goal) for _, size, goal in case.misfits]
     if step := case.reshape_across_samples:
         wanted.insert(0, (step.fact.shape[1], size_product(tensor_arguments(step)[0].fact.shape[1:])))
@@ -105,13 +98,15 @@ def other_size(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     )
     # No size may be at hand to solve for, as where too few pieces are unpacked or a -1 hides it.
     is_small = isinstance(node.site, ast.Constant) and 0 < node.fact <= LARGEST_NUMBER_NUDGED
-    is_nudged = (is_small and (not goals or _in_a_reshape(taker))) or _sizes_a_window(node, taker)
+    is_a_window = _sizes_a_window(node, taker)
+    is_nudged = (is_small and (not goals or _in_a_reshape(taker))) or is_a_window
     for solution, link in _solutions(node.fact, goals, is_a_bound, is_nudged):
         keeps_its_sign = solution * node.fact > 0 or (is_a_bound and {solution, node.fact} == {0, 1})
         if solution in solved or solution == node.fact or not keeps_its_sign or (solution < 0 and not is_a_bound):
             continue
         solved.add(solution)
-        of_the_size = _traits(case, node, taker, solution)
+        of_the_size = _traits(case, node, taker, solution) | {"size of a window": float(is_a_window)}
+        of_the_size["size becomes a usual window"] = float(is_a_window and solution in (2, 3) and node.fact > solution)
         is_a_guess = link == "only a neighbour" and not _in_a_reshape(taker)  # no other size is known to be this one
         for code, way in [(str(solution), "literal")] if is_a_guess else spellings_of(case, node, solution):
             traits = of_the_size | {f"size {way}": 1.0, f"size is {link}": 1.0}
@@ -178,10 +173,6 @@ def _traits(case: Case, node: Node, taker: Node | None, solution: int) -> dict[s
         "size of a new tensor": float(makes_a_tensor and not makes_a_layer),
         "size starts a count": float(_starts_a_count(node, taker)),
         "size of a slice": float(_is_a_bound(node)),
-        "size of a window": float(_sizes_a_window(node, taker)),
-        "size becomes a usual window": float(
-            _sizes_a_window(node, taker) and solution in (2, 3) and node.fact > solution
-        ),
         "size of a reshape": float(_in_a_reshape(taker)),
         "size is expected": float(bool(expects)),
         "size was 1": float(node.fact == 1),

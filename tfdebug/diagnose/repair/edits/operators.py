@@ -1,4 +1,4 @@
-"""Python's operators on bits do not mean what they do on paper."""
+"""A size is worked out with the wrong operator, or an operator on bits is taken to mean what it does on paper."""
 
 from __future__ import annotations
 
@@ -8,10 +8,28 @@ from dataclasses import replace
 
 from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.repair.scope import Names
-from tfdebug.diagnose.repair.text import THE_KNOWN_WAY, Change, Edit, past_the_failure, text_of
+from tfdebug.diagnose.repair.text import THE_KNOWN_WAY, Change, Edit, past_the_failure, text_of, tight
 from tfdebug.infer.graph import Node
+from tfdebug.infer.merging import is_size
 
 _JOINS_MASKS: dict[type, str] = {ast.BitAnd: "&", ast.BitOr: "|"}
+_BETWEEN_SIZES: dict[type, tuple[str, ...]] = {
+    ast.Add: ("-", "*"),
+    ast.Sub: ("+",),
+    ast.Mult: ("+", "//"),
+    ast.FloorDiv: ("*",),
+    ast.Pow: ("*",),
+    ast.Mod: ("//",),
+}
+
+
+def other_operator(case: Case, node: Node, names: Names) -> Iterator[Edit]:
+    if isinstance(node.site, ast.BinOp) and is_size(node.fact):
+        is_a_term = isinstance(node.scope.source.parents[node.site], ast.BinOp)
+        for sign in _BETWEEN_SIZES.get(type(node.site.op), ()):
+            code = f" {sign} ".join(map(tight, node.operands))
+            change = Change(node, f"({code})" if is_a_term else code)
+            yield Edit("other operator", f"write `{code}` in place of `{node.name}`.", [change], means="resizes")
 
 
 def power_for_a_caret(case: Case, node: Node, names: Names) -> Iterator[Edit]:
@@ -38,4 +56,4 @@ def bracket_the_comparisons(case: Case, node: Node, names: Names) -> Iterator[Ed
         yield past_the_failure(case.node, "brackets", title, Change(replace(node, site=chain), code, ""), node)
 
 
-EDITS = (power_for_a_caret, bracket_the_comparisons)
+EDITS = (other_operator, power_for_a_caret, bracket_the_comparisons)

@@ -19,6 +19,7 @@ from tfdebug.diagnose.repair.text import (
 )
 from tfdebug.diagnose.walks import (
     ancestors,
+    arguments,
     assigned_name,
     callee_name,
     last_to_compute,
@@ -27,8 +28,10 @@ from tfdebug.diagnose.walks import (
 )
 from tfdebug.infer import semantics
 from tfdebug.infer.graph import Node, maker
+from tfdebug.infer.merging import is_size
+from tfdebug.infer.python_semantics import length
 from tfdebug.infer.symbols import Method, Repeated
-from tfdebug.libraries.families import Family
+from tfdebug.libraries.families import Family, Formula
 
 _REMOVABLE = {
     Family.REORDER: "remove reorder",
@@ -46,30 +49,67 @@ _REMOVABLE = {
     Family.SOFTMAX: "remove activation",
     Family.SIGMOID: "remove activation",
 }
+_KINDS_BY_SYNTAX: dict[type, str] = {
+    ast.Call: "remove call",
+    ast.BinOp: "remove operator",
+    ast.Subscript: "remove item",
+    ast.Attribute: "remove attribute",
+}
+_HOLD_DATA = (Tensor, list, tuple, Repeated)
+MOST_OPERANDS_KEPT = 2
 
 
 def remove_op(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     sources = tensor_arguments(node) if node.op and is_value(node) else []
     adds_axes = node.family is Family.INDEX and _only_adds_axes(node)
     kind = "remove layout" if adds_axes else _REMOVABLE.get(node.family)
-    if not kind and node is not case.node and _only_resizes(node, sources):
-        kind = "remove other op"
+    if not kind or not sources:
+        return
     if (kind == "remove index" and node.operands[0] not in sources) or (adds_axes and _is_computed(node.operands[-1])):
         return
+    if kind == "remove index" and getattr(node.fact, "rank", None) == sources[0].fact.rank:
+        kind = "remove slice"
     hides_a_bad_index = case.out_of_range and (kind in ("remove reshape", "remove index") or node is case.node)
-    only_silences = hides_a_bad_index or (kind == "remove activation" and node is case.node)
-    if kind and sources and not only_silences:
-        what = "the new axis" if adds_axes else "the index" if kind == "remove index" else f"`{callee_name(node)}`"
+    if not hides_a_bad_index and not (kind == "remove activation" and node is case.node):
         traits = dict(THE_KNOWN_WAY) if _picks_from_class_ids(case, node) else {}
-        yield Edit(kind, f"leave out {what}.", [Change(node, moved(sources[0], node))], traits)
+        title = "leave out the new axis." if adds_axes else _leave_out(node, sources[0])
+        yield Edit(kind, title, [Change(node, moved(sources[0], node))], traits)
 
 
-def _only_resizes(op: Node, sources: list[Node]) -> bool:
-    """As a `diff`, a `unique`, a `pad` or a `tile` does."""
-    if len(sources) != 1 or not op.call or op.family not in (Family.OTHER, Family.STRETCH):
+def remove_any_step(case: Case, node: Node, names: Names) -> Iterator[Edit]:
+    """An operand stands for the whole expression, where the two differ in shape or size."""
+    kind = _KINDS_BY_SYNTAX.get(type(node.site))
+    if not kind or node is case.node or not is_value(node) or node.family in _REMOVABLE or _is_a_models_step(node):
+        return
+    operands = arguments(node) if node.call else node.operands[: 2 if isinstance(node.site, ast.BinOp) else 1]
+    for operand in [each for each in operands if _could_stand_for(each, node)][:MOST_OPERANDS_KEPT]:
+        kind = "remove term" if is_size(operand.fact) else kind
+        yield Edit(kind, _leave_out(node, operand), [Change(node, moved(operand, node))])
+
+
+def _is_a_models_step(node: Node) -> bool:
+    """Without it the shapes often fit, and nothing is learnt or predicted."""
+    calls_a_layer = node.call is not None and isinstance(node.operands[0].fact, Layer)
+    return calls_a_layer or node.family.is_learnt or node.family is Family.LOSS or Formula.PREDICT.names(node.op)
+
+
+def _could_stand_for(operand: Node, whole: Node) -> bool:
+    given, result = operand.fact, whole.fact
+    if is_size(given):
+        return is_size(result) and given != result and not whole.call and not isinstance(operand.site, ast.Constant)
+    if not isinstance(given, _HOLD_DATA) or not (isinstance(result, _HOLD_DATA) or is_size(result)):
         return False
-    is_of_a_layer = isinstance(op.operands[0].fact, Layer)
-    return not is_of_a_layer and isinstance(op.fact, Tensor) and op.fact.shape != sources[0].fact.shape
+    if isinstance(given, Tensor) and isinstance(result, Tensor):
+        return given.rank > 0 and given.shape != result.shape
+    return type(given) is not type(result) or length(given) != length(result)
+
+
+def _leave_out(step: Node, kept: Node) -> str:
+    if isinstance(step.site, ast.Subscript):
+        return f"leave out the index `[{step.operands[-1].name}]`."
+    if isinstance(step.site, ast.BinOp) or not (step.call or step.op):
+        return f"write `{kept.name}` in place of `{step.name}`."
+    return f"leave out `{callee_name(step)}`."
 
 
 def remove_brackets(case: Case, node: Node, names: Names) -> Iterator[Edit]:
@@ -98,10 +138,9 @@ def _picks_from_class_ids(case: Case, pick: Node) -> bool:
 
 def _are_labels(case: Case, vector: Node) -> bool:
     """And not counts, of which the largest is wanted."""
-    has_one_for_each_sample = case.graph.axes.role(vector.fact.shape[0]) == "batch"
-    are_ids = has_one_for_each_sample or last_to_compute(vector).family is Family.PICK
-    is_named_so = not TARGETS.isdisjoint(words(vector.name))
-    return is_named_so or are_ids
+    if case.graph.axes.role(vector.fact.shape[0]) == "batch" or last_to_compute(vector).family is Family.PICK:
+        return True
+    return not TARGETS.isdisjoint(words(vector.name))
 
 
 def scores_for_a_loss(case: Case, node: Node, names: Names) -> Iterator[Edit]:
@@ -148,4 +187,4 @@ def _only_adds_axes(node: Node) -> bool:
     )
 
 
-EDITS = (scores_for_a_loss, remove_a_copy, remove_op, remove_brackets, remove_step)
+EDITS = (scores_for_a_loss, remove_a_copy, remove_op, remove_any_step, remove_brackets, remove_step)

@@ -7,12 +7,13 @@ from collections.abc import Iterator
 
 from tfdebug.core.facts import Tensor
 from tfdebug.diagnose.case import Case
-from tfdebug.diagnose.parameters import named_arguments
+from tfdebug.diagnose.parameters import named_arguments, parameter_names
 from tfdebug.diagnose.repair.edits.wraps import lacks_a_step
 from tfdebug.diagnose.repair.scope import Names, spelling_of
 from tfdebug.diagnose.repair.text import (
     Change,
     Edit,
+    is_value,
     rewritten,
     text_of,
     without_item,
@@ -91,20 +92,28 @@ def _as_tuple(shape: Node, sizes: list[str]) -> str:
 
 
 def one_more_size(case: Case, node: Node, names: Names) -> Iterator[Edit]:
-    """It goes before or after those that are written."""
+    """It goes before or after those that are written, as where `np.zeros(n)` is to hold rows and not numbers."""
     if not node.call or not node.op or not isinstance(node.fact, Tensor) or case.out_of_range:
         return
     is_new = node.family in (Family.INPUT, Family.OTHER) and not tensor_arguments(node)
     written = [size for size in arguments(node) if is_size(size.fact) and size.fact in (*node.fact.shape, -1)]
-    if not (is_new or node.family is Family.RESHAPE) or not written or not _can_take_a_neighbour(node, written):
+    if not (is_new or node.family is Family.RESHAPE) or not written:
         return
-    first, last = written[0], written[-1]
-    for size in _sizes_that_it_lacks(case, node)[:MOST_SIZES_ADDED]:
-        code = spelling_of(case, first, size)
-        ways = {"first": {first.site: f"{code}, {text_of(first)}"}, "last": {last.site: f"{text_of(last)}, {code}"}}
-        for end, parts in ways.items():
-            title, change = f"give the shape `{code}` as its {end} size.", Change(node, rewritten(node, parts))
-            yield Edit("one more size", title, [change], {f"as the {end} size": 1.0})
+    is_a_vector = is_new and node.fact.rank == 1
+    first, last = written[-1 if is_a_vector else 0], written[-1]
+    lacking = _sizes_that_it_lacks(case, node)[:MOST_SIZES_ADDED] if case.finding.severity == "error" else []
+    for size in dict.fromkeys([*lacking, *([1, last.fact] if is_a_vector else [])]):
+        code = text_of(last) if size == last.fact else spelling_of(case, first, size)
+        ways = {"last": (last, f"{text_of(last)}, {code}"), "first": (first, f"{code}, {text_of(first)}")}
+        for end, (beside, sizes) in ways.items():
+            sizes = f"({sizes})" if is_a_vector and _needs_brackets(node, beside) else sizes
+            traits = {f"as the {end} size": 1.0, "makes a square": float(size == last.fact)}
+            traits["asked for"] = float(not is_value(case.node) and is_a_vector and size > 1)
+            title, change = (
+                f"give the shape `{code}` as its {end} size.",
+                Change(node, rewritten(node, {beside.site: sizes})),
+            )
+            yield Edit("shape gains a 1" if size == 1 else "one more size", title, [change], traits)
 
 
 def _sizes_that_it_lacks(case: Case, made: Node) -> list[int]:
@@ -115,10 +124,10 @@ def _sizes_that_it_lacks(case: Case, made: Node) -> list[int]:
     return list(dict.fromkeys(sizes))
 
 
-def _can_take_a_neighbour(call: Node, sizes: list[Node]) -> bool:
-    """The second argument of `zeros(n)` would be its dtype."""
-    is_in_a_shape = isinstance(call.scope.source.parents[sizes[0].site], ast.Tuple | ast.List)
-    return is_in_a_shape or len(sizes) > 1 or call.family is Family.RESHAPE
+def _needs_brackets(call: Node, size: Node) -> bool:
+    """The second argument of `np.zeros(n)` would be its dtype."""
+    is_in_a_shape = isinstance(call.scope.source.parents[size.site], ast.Tuple | ast.List)
+    return not is_in_a_shape and not any(name.startswith("*") for name in parameter_names(call)[:1])
 
 
 EDITS = (other_rank, one_more_size)

@@ -6,10 +6,10 @@ import ast
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from weakref import WeakKeyDictionary
 
 from tfdebug.core.facts import Layer, Tensor
 from tfdebug.diagnose.case import Case, Graph
+from tfdebug.diagnose.remembering import remembered
 from tfdebug.diagnose.repair.edits.wraps import can_wrap
 from tfdebug.diagnose.repair.preprocessing import is_left_out, skipped_steps, transformer_of
 from tfdebug.diagnose.repair.scope import Names, can_be_repeated_at, means_the_same, variable, variables_read_in, words
@@ -35,8 +35,6 @@ MOST_STEPS_TRIED = 6
 Step = tuple[Node, Node]
 """An op that changes a shape, and the tensor that it is applied to."""
 
-_STEPS: WeakKeyDictionary[Graph, list[Step]] = WeakKeyDictionary()
-_HELPER_CALLS: WeakKeyDictionary[Graph, list[Step]] = WeakKeyDictionary()
 MEANS_OF_A_STEP = {Family.RESHAPE: "reshapes", Family.FLATTEN: "reshapes", Family.REORDER: "reorders"}
 MEANS_OF_A_STEP |= dict.fromkeys((Family.ENCODE, Family.PICK), "encodes")
 
@@ -82,19 +80,19 @@ def call_a_helper(case: Case, node: Node, names: Names) -> Iterator[Edit]:
             yield Edit("call a helper", title, [change], means=helper, costly_traits=traits)
 
 
+@remembered
 def _helper_calls(graph: Graph) -> list[Step]:
     """Those that gave each sample another shape."""
-    if graph not in _HELPER_CALLS:
-        _HELPER_CALLS[graph] = []
-        for call in graph.calls:
-            is_own = call.inner and not call.inner.library and isinstance(call.operands[0].site, ast.Name)
-            sources = tensor_arguments(call) if is_own and call.ran and isinstance(call.fact, Tensor) else []
-            if len(sources) != 1 or None in call.fact.shape:
-                continue
-            before, after = sources[0].fact.shape, call.fact.shape
-            if before[:1] == after[:1] and before != after:
-                _HELPER_CALLS[graph].append((call, sources[0]))
-    return _HELPER_CALLS[graph]
+    found = []
+    for call in graph.calls:
+        is_own = call.inner and not call.inner.library and isinstance(call.operands[0].site, ast.Name)
+        sources = tensor_arguments(call) if is_own and call.ran and isinstance(call.fact, Tensor) else []
+        if len(sources) != 1 or None in call.fact.shape:
+            continue
+        before, after = sources[0].fact.shape, call.fact.shape
+        if before[:1] == after[:1] and before != after:
+            found.append((call, sources[0]))
+    return found
 
 
 def same_rows(case: Case, node: Node, names: Names) -> Iterator[Edit]:
@@ -156,19 +154,17 @@ def _as_many_rows(node: Node, step: Node, source: Node) -> str | None:
     return None
 
 
+@remembered
 def _steps(graph: Graph) -> list[Step]:
-    if graph not in _STEPS:
-        _STEPS[graph] = []
-        for step in graph.written:
-            sources = tensor_arguments(step) if step.op and isinstance(step.fact, Tensor) else []
-            is_one_step = len(sources) == 1 or (
-                bool(sources) and (step.family is Family.INDEX or step.op in APPLIED_AGAIN)
-            )
-            if not is_one_step or not is_value(step) or step.scope.source.is_gone(step.site):
-                continue
-            if sources[0].fact.shape != step.fact.shape and (step.fact.rank or step.family is Family.INDEX):
-                _STEPS[graph].append((step, sources[0]))
-    return _STEPS[graph]
+    found = []
+    for step in graph.written:
+        sources = tensor_arguments(step) if step.op and isinstance(step.fact, Tensor) else []
+        is_one_step = len(sources) == 1 or (bool(sources) and (step.family is Family.INDEX or step.op in APPLIED_AGAIN))
+        if not is_one_step or not is_value(step) or step.scope.source.is_gone(step.site):
+            continue
+        if sources[0].fact.shape != step.fact.shape and (step.fact.rank or step.family is Family.INDEX):
+            found.append((step, sources[0]))
+    return found
 
 
 def _is_like(step: Node, source: Tensor, tensor: Tensor) -> bool:
@@ -177,7 +173,7 @@ def _is_like(step: Node, source: Tensor, tensor: Tensor) -> bool:
         return source.shape[:1] == tensor.shape[:1]
     if step.family is Family.POOL:
         return source.rank == tensor.rank
-    has_its_type = source.is_integer == tensor.is_integer or transformer_of(step) is not None
+    has_its_type = source.is_integer == tensor.is_integer or step.family is Family.INDEX or bool(transformer_of(step))
     return source.shape[1:] == tensor.shape[1:] and has_its_type and bool(tensor.rank)
 
 
@@ -232,6 +228,7 @@ def _traits(case: Case, node: Node, step: Node, source: Node) -> dict[str, float
     own, other = set(words(assigned_name(node) or text_of(node))), set(words(text_of(source)))
     return {
         "step picks samples": float(_picks_samples(step, source.fact)),
+        "step cuts off samples": float(_picks_samples(step, source.fact) and isinstance(step.operands[-1].fact, slice)),
         "step made a clashing size": float(not clashing.isdisjoint(map(id, made))),
         "step led here": float(step in case.distance),
         "step is the trained model's": float(step.family.is_learnt or Formula.PREDICT.names(step.op)),

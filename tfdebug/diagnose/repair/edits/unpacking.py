@@ -6,12 +6,13 @@ import ast
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from tfdebug.core.bindings import reads_in
 from tfdebug.core.facts import Fact
 from tfdebug.core.sources import contains
 from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.repair.scope import Names, is_left_over
 from tfdebug.diagnose.repair.text import Change, Edit, without_item
-from tfdebug.infer.graph import Link, Node
+from tfdebug.infer.graph import Link, Node, Scope
 from tfdebug.infer.python_semantics import length
 
 _VALUE = "_unpacked"
@@ -23,12 +24,13 @@ def one_name_less(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     target = _target_that_failed(case, node)
     if not target or _count(case) != len(target.elts) - 1 or len(target.elts) < 3:
         return
+    readers = _code_that_can_read(case, node.scope)
     for spare in target.elts:
         name = node.scope.source.segment(spare)
-        if not _is_read(name, node.scope.owner):
+        if not _is_read(name, *readers):
             code = without_item(replace(node, site=target), spare)
             traits = {"at the end": float(spare is target.elts[-1]), "is unnamed": float(name == "_")}
-            edit = Edit("one name less", f"leave out `{name}`, which is never used.", traits=traits)
+            edit = Edit("one name less", f"leave out `{name}`, which this code does not use.", traits=traits)
             yield _unpacking(case, edit, target, code, [site for site in target.elts if site is not spare])
 
 
@@ -72,9 +74,15 @@ def _unpacking(case: Case, edit: Edit, target: ast.Tuple, code: str, sites: Sequ
     return replace(edit, changes=[change], assumes=assumes, brings={_VALUE: case.node.operands[-1]})
 
 
-def _is_read(name: str, within: ast.AST) -> bool:
-    reads = (site for site in ast.walk(within) if isinstance(site, ast.Name) and isinstance(site.ctx, ast.Load))
-    return any(site.id == name for site in reads)
+def _code_that_can_read(case: Case, scope: Scope) -> list[ast.AST]:
+    """Any cell can read a cell's variables, and so can the cells below."""
+    if scope.owner is not scope.source.tree:
+        return [scope.owner]
+    return [source.tree for source in (case.with_the_cells_below() or case.graph).sources]
+
+
+def _is_read(name: str, *within: ast.AST) -> bool:
+    return any(read.id == name for root in within for read in reads_in(root))
 
 
 def name_in_use(case: Case, node: Node, names: Names) -> Iterator[Edit]:

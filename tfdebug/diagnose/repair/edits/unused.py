@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
-from weakref import WeakKeyDictionary
 
 from tfdebug.core.facts import Layer, Tensor
 from tfdebug.core.sources import Source
 from tfdebug.diagnose.case import Case, Graph
+from tfdebug.diagnose.remembering import remembered
 from tfdebug.diagnose.repair.scope import Names, variable
 from tfdebug.diagnose.repair.text import Change, Edit, is_value, text_of
 from tfdebug.diagnose.walks import assigned_name, family_of_layer, taker_of
@@ -17,8 +17,6 @@ from tfdebug.libraries.families import Family
 
 FARTHEST_CALL = 8
 """In ops from the failure."""
-
-_UNCALLED: WeakKeyDictionary[Graph, dict[str, Node]] = WeakKeyDictionary()
 
 
 def call_a_layer(case: Case, node: Node, names: Names) -> Iterator[Edit]:
@@ -53,14 +51,13 @@ def _made_next(first: Node, second: Node) -> bool:
     return are_layers and first.scope is second.scope and 0 < second.line - first.line <= 1
 
 
+@remembered
 def _uncalled(graph: Graph) -> dict[str, Node]:
     """By the code that reaches them. What has not run counts too."""
-    if graph not in _UNCALLED:
-        latest = [runs[-1] for runs in graph.runs.values() if runs]
-        made = {assigned_name(node) or "": node for node in latest if node.ran and _takes_one_tensor(node)}
-        called = _callees(graph.sources) if made else set()
-        _UNCALLED[graph] = {name: node for name, node in made.items() if name and name not in called}
-    return _UNCALLED[graph]
+    latest = [runs[-1] for runs in graph.runs.values() if runs]
+    made = {assigned_name(node) or "": node for node in latest if node.ran and _takes_one_tensor(node)}
+    called = _callees(graph.sources) if made else set()
+    return {name: node for name, node in made.items() if name and name not in called}
 
 
 def _callees(sources: list[Source]) -> set[str]:

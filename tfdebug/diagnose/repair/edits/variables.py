@@ -217,6 +217,8 @@ def _traits(case: Case, node: Node, name: str, value: Node) -> dict[str, float]:
     result_words = _result_words(node)
     is_global = isinstance(node.site, ast.Name) and own not in node.scope.names
     gain = _suits_the_step(case, node, new_words) - _suits_the_step(case, node, old_words)
+    is_its_source = value in ancestors(node)
+    other_operands = _other_operands(case, node)
     is_derived = maker(node) in ancestors(value) and _dtype(value) == _dtype(node)
     return {
         "alike in name": _likeness(own, name),
@@ -226,19 +228,19 @@ def _traits(case: Case, node: Node, name: str, value: Node) -> dict[str, float]:
         "suits the step": gain if new_words & {"train", *_HELD_OUT} else min(gain, 0.0),
         "is its partner": float(name in partners),
         "is what it describes": float(name in _described_by(case, node)),
-        "is the other operand": float(any(maker(other) is maker(value) for other in _other_operands(case, node))),
+        "is the other operand": float(any(maker(other) is maker(value) for other in other_operands)),
         "never used": float(not _is_read(case, value)),
         "never used in its function": float(node.scope.caller is not None and not _is_mentioned(node.scope, name)),
         "made just before": float(is_made_just_before(node, value)),
         "made just before and never used": float(is_made_just_before(node, value) and not _is_read(case, value)),
         "it was made just before": float(is_made_just_before(node, maker(node))),
         "is in its statement": float(not isinstance(node.site, ast.Name) and name in _entries_of_its_statement(node)),
-        "led to its partner": float(any(value in ancestors(other) for other in _other_operands(case, node))),
+        "led to its partner": float(any(value in ancestors(other) for other in other_operands)),
         "is this turn's part of it": float(_is_its_turn(node, value)),
         "made from it": float(is_derived),
         "is a summary of it": float(is_derived and maker(value).family.reduces),
-        "it was made from": float(value in ancestors(node)),
-        "goes round a model": float(value in ancestors(node) and _passes_a_model(value, node)),
+        "it was made from": float(is_its_source),
+        "goes round a model": float(is_its_source and _passes_a_model(value, node)),
         "it is left over from a loop": float(node.link is Link.SAME and is_left_over(node, node.inputs[0])),
         "is of another sort": float(type(node.fact) is not type(value.fact)),
         "is the function's own": float(node.scope.caller is not None and name in node.scope.names and is_global),

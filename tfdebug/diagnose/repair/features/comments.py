@@ -6,11 +6,11 @@ import ast
 import re
 from collections import defaultdict
 from collections.abc import Callable
-from weakref import WeakKeyDictionary
 
 from tfdebug.core.facts import Fact, Tensor
 from tfdebug.core.sources import end
 from tfdebug.diagnose.case import Case
+from tfdebug.diagnose.remembering import remembered
 from tfdebug.diagnose.repair.features.terms import Features
 from tfdebug.diagnose.repair.outcome import Outcome
 from tfdebug.diagnose.repair.scope import variable
@@ -19,18 +19,19 @@ from tfdebug.infer.merging import is_size
 
 _SHAPE = re.compile(r"[(\[]([\w *+]+,[\w *+,]*)[)\]]")
 
-_EXPECTED: WeakKeyDictionary[Case, tuple[dict[Node, list[str]], int]] = WeakKeyDictionary()
-"""The sizes that comments give, and how many of them the unedited code contradicts."""
-
 
 def of_the_comments(case: Case, outcome: Outcome) -> Features:
-    if case not in _EXPECTED:
-        tensors = [node for node in case.graph.written if isinstance(node.fact, Tensor)]
-        known = {node: sizes for node in tensors if (sizes := _commented_sizes(node))}
-        _EXPECTED[case] = known, _contradictions(known, lambda node: node.fact)
-    known, unedited = _EXPECTED[case]
+    known, unedited = _expected(case)
     gain = unedited - _contradictions(known, outcome.now)
     return {"bears out a comment": gain > 0, "belies a comment": gain < 0}
+
+
+@remembered
+def _expected(case: Case) -> tuple[dict[Node, list[str]], int]:
+    """The sizes that comments give, and how many of them the unedited code contradicts."""
+    tensors = [node for node in case.graph.written if isinstance(node.fact, Tensor)]
+    known = {node: sizes for node in tensors if (sizes := _commented_sizes(node))}
+    return known, _contradictions(known, lambda node: node.fact)
 
 
 def _commented_sizes(node: Node) -> list[str]:

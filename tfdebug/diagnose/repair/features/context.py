@@ -5,11 +5,12 @@ from __future__ import annotations
 import ast
 import re
 from collections import Counter
-from weakref import WeakKeyDictionary
 
+from tfdebug.core.bindings import reads_in
 from tfdebug.core.facts import Fact, Layer, Tensor
 from tfdebug.diagnose.case import Case, Graph
 from tfdebug.diagnose.parameters import named_arguments
+from tfdebug.diagnose.remembering import remembered
 from tfdebug.diagnose.repair.features.terms import Features
 from tfdebug.diagnose.repair.outcome import Outcome
 from tfdebug.diagnose.repair.scope import is_left_over, variable
@@ -19,8 +20,6 @@ from tfdebug.infer.graph import Node, Scope
 from tfdebug.libraries.families import Family, draws_at_random
 
 _VARIABLE = re.compile(r"(?<![\w.\"'])[^\W\d]\w*(?![\w=])")
-
-_READS: WeakKeyDictionary[Graph, Counter[str]] = WeakKeyDictionary()
 
 
 def of_the_surroundings(case: Case, edit: Edit) -> Features:
@@ -57,10 +56,7 @@ def _is_written_into(node: Node) -> bool:
 
 def _of_the_variables(case: Case, edit: Edit) -> Features:
     """The author had a use for each variable that they made."""
-    if case.graph not in _READS:
-        names = [site for source in case.graph.sources for site in source.parents if isinstance(site, ast.Name)]
-        _READS[case.graph] = Counter(name.id for name in names if isinstance(name.ctx, ast.Load))
-    reads, scope = _READS[case.graph], edit.node.scope
+    reads, scope = _reads(case.graph), edit.node.scope
     old = Counter(name for change in edit.changes for name in _VARIABLE.findall(text_of(change.node)))
     new = Counter(name for change in edit.changes for name in _VARIABLE.findall(change.text))
     gone, come = old - new, new - old
@@ -74,6 +70,11 @@ def _of_the_variables(case: Case, edit: Edit) -> Features:
         "reads what a loop left over": float(any(value and is_left_over(edit.node, value) for value in brought)),
         "reads an unread variable": float(any(_is_a_variable(scope, name) and not reads[name] for name in come)),
     }
+
+
+@remembered
+def _reads(graph: Graph) -> Counter[str]:
+    return Counter(name.id for source in graph.sources for name in reads_in(source.tree))
 
 
 def _is_a_variable(scope: Scope, name: str) -> bool:

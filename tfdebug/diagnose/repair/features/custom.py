@@ -6,10 +6,10 @@ import math
 from collections import defaultdict
 from collections.abc import Callable
 from statistics import fmean
-from weakref import WeakKeyDictionary
 
 from tfdebug.core.facts import Fact
 from tfdebug.diagnose.case import Case
+from tfdebug.diagnose.remembering import remembered
 from tfdebug.diagnose.repair import usage
 from tfdebug.diagnose.repair.features.terms import Features
 from tfdebug.diagnose.repair.outcome import Outcome
@@ -20,14 +20,12 @@ SCORE_OF_A_MIDDLING_OP = -3.0
 SCALE = 3.0
 """It brings the sums to about the size of the other features."""
 
-_UNEDITED: WeakKeyDictionary[Case, dict[Node, dict[str, float]]] = WeakKeyDictionary()
-
 
 def of_the_custom(case: Case, outcome: Outcome, ops_reached: list[Node]) -> Features:
     named = [node for node in outcome.facts if name_given(node)]
     reached = {node.site: node for node in (*named, *ops_reached, case.node) if not node.scope.library}
     gains = defaultdict(list)
-    unedited = _UNEDITED.setdefault(case, {})
+    unedited = _unedited_scores(case)
     for node in reached.values():
         if node not in unedited:
             unedited[node] = _scores(node, lambda each: each.fact)
@@ -38,6 +36,12 @@ def of_the_custom(case: Case, outcome: Outcome, ops_reached: list[Node]) -> Feat
             elif score != before.get(aspect, score if aspect == "op" else 0.0):
                 gains[f"makes each {aspect} more usual"].append(score - before.get(aspect, 0.0))
     return {name: sum(each) / math.sqrt(len(each)) / SCALE for name, each in gains.items()}
+
+
+@remembered
+def _unedited_scores(case: Case) -> dict[Node, dict[str, float]]:
+    """It fills as edits reach nodes."""
+    return {}
 
 
 def _scores(node: Node, fact_of: Callable[[Node], Fact]) -> dict[str, float]:

@@ -77,7 +77,11 @@ def of_the_op(case: Case, edit: Edit, outcome: Outcome) -> Features:
         family is Family.ARITHMETIC
         and len({t.is_integer for t in tensors if t.rank and t.dtype not in (None, "bool")}) > 1
     )
+    numbers_before = sum(elements(tensor) for source in node.inputs for tensor in tensors_in(source.fact))
+    numbers_now = sum(elements(tensor) for fact in given for tensor in tensors_in(fact))
     return {
+        "gives the op more numbers": numbers_now > numbers_before,
+        "gives the op fewer numbers": numbers_now < numbers_before,
         "pairs an axis with itself": any(axes.are_one(a, b) for a, b in pairs),
         "pairs unrelated axes": any(not axes.are_one(a, b) for a, b in pairs),
         "loses the samples": batch_axes(case, [source.fact for source in node.inputs]) > batch_axes(case, given),

@@ -6,11 +6,11 @@ import ast
 import math
 import re
 from collections import Counter
-from weakref import WeakKeyDictionary
 
 from tfdebug.core.facts import Fact, Tensor
 from tfdebug.core.sources import Source, contains, start
 from tfdebug.diagnose.case import Case, Graph
+from tfdebug.diagnose.remembering import remembered
 from tfdebug.diagnose.repair.features.terms import MOST_OPS_READ, Features
 from tfdebug.diagnose.repair.outcome import Outcome
 from tfdebug.diagnose.repair.text import Edit, spliced
@@ -25,17 +25,10 @@ _TOKEN = re.compile(r"\w+|\S")
 
 Phrase = tuple[str, ...]
 
-_PHRASES: WeakKeyDictionary[Graph, Counter[Phrase]] = WeakKeyDictionary()
-_ASSIGNED: WeakKeyDictionary[Graph, set[str]] = WeakKeyDictionary()
-_SHAPES: WeakKeyDictionary[Graph, dict[object, list[Node]]] = WeakKeyDictionary()
-
 
 def of_the_phrases(case: Case, edit: Edit) -> Features:
     """What was done to the training data, say, is as a rule done to the test data too."""
-    if case.graph not in _PHRASES:
-        lines = [line for source in case.graph.sources for line in source.lines][:MOST_LINES_READ]
-        _PHRASES[case.graph] = _phrases(lines)
-    known, source = _PHRASES[case.graph], edit.node.scope.source
+    known, source = _known_phrases(case.graph), edit.node.scope.source
     statement = source.statement(edit.node.site)
     parts = {c.node.site: c.text for c in edit.changes if c.node.scope.source is source}
     parts = {site: text for site, text in parts.items() if source.statement(site) is statement}
@@ -47,6 +40,11 @@ def of_the_phrases(case: Case, edit: Edit) -> Features:
         "echoes other code": sum(known[phrase] > 0 for phrase in added) / (len(added) or 1),
         "breaks an echo": sum(known[phrase] > removed[phrase] for phrase in removed) / (len(removed) or 1),
     }
+
+
+@remembered
+def _known_phrases(graph: Graph) -> Counter[Phrase]:
+    return _phrases([line for source in graph.sources for line in source.lines][:MOST_LINES_READ])
 
 
 def _phrases(lines: list[str]) -> Counter[Phrase]:
@@ -77,13 +75,15 @@ def of_the_neighbours(case: Case, edit: Edit) -> Features:
 
 
 def _is_computed_elsewhere(case: Case, statement: ast.stmt, edited: ast.Module) -> bool:
-    if case.graph not in _ASSIGNED:
-        values = [node for node in case.graph.written if assigned_name(node)]
-        _ASSIGNED[case.graph] = {ast.dump(value.site) for value in values if tensor_arguments(value)}
     match statement, edited.body:
         case ast.Assign(_, old), [ast.Assign(_, new)]:
-            return ast.dump(old) != ast.dump(new) and ast.dump(new) in _ASSIGNED[case.graph]
+            return ast.dump(old) != ast.dump(new) and ast.dump(new) in _assigned_values(case.graph)
     return False
+
+
+@remembered
+def _assigned_values(graph: Graph) -> set[str]:
+    return {ast.dump(value.site) for value in graph.written if assigned_name(value) and tensor_arguments(value)}
 
 
 def _doubles(statement: ast.AST) -> int:
@@ -102,12 +102,7 @@ def _row_keys(statement: ast.AST) -> int:
 
 
 def of_the_shapes(case: Case, edit: Edit, outcome: Outcome) -> Features:
-    if case.graph not in _SHAPES:
-        _SHAPES[case.graph] = {}
-        for node in case.trace.nodes:
-            if node.ran and isinstance(node.fact, Tensor):
-                _SHAPES[case.graph].setdefault(node.fact.shape, []).append(node)
-    known, facts = _SHAPES[case.graph], outcome.facts
+    known, facts = _nodes_by_shape(case.graph), outcome.facts
 
     def is_elsewhere(shape: object) -> bool:
         return any(other not in facts for other in known.get(shape, ())[:MOST_OPS_READ])
@@ -123,6 +118,15 @@ def of_the_shapes(case: Case, edit: Edit, outcome: Outcome) -> Features:
         "its result has a known shape": bool(result) and is_elsewhere(result),
         "its result has a new 1": 1 in (result or ()) and not any(1 in (o.shape or ()) for o in case.operands),
     }
+
+
+@remembered
+def _nodes_by_shape(graph: Graph) -> dict[object, list[Node]]:
+    found: dict[object, list[Node]] = {}
+    for node in graph.trace.nodes:
+        if node.ran and isinstance(node.fact, Tensor):
+            found.setdefault(node.fact.shape, []).append(node)
+    return found
 
 
 def _shape(fact: Fact) -> tuple[int | None, ...] | None:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import itertools
 import math
-from weakref import WeakKeyDictionary
 
 from tfdebug.core.facts import Fact, Tensor
 from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.parameters import parameters_by_argument
+from tfdebug.diagnose.remembering import remembered
 from tfdebug.diagnose.repair.features.terms import Features
 from tfdebug.diagnose.repair.outcome import Outcome
 from tfdebug.diagnose.repair.scope import variables, words
@@ -27,14 +27,10 @@ _SAY_NOTHING = {"n", "num", "size", "dim", "shape", "len", "self", "np", "torch"
 Namesakes = tuple[Node, Node, slice]
 """Two variables, and the axes on which their names say that they agree."""
 
-_NAMESAKES: WeakKeyDictionary[Case, list[Namesakes]] = WeakKeyDictionary()
-
 
 def of_the_namesakes(case: Case, outcome: Outcome) -> Features:
     """`X_train` is as long as `y_train`, and its samples are like those of `X_test`."""
-    if case not in _NAMESAKES:
-        _NAMESAKES[case] = _namesakes(case)
-    pairs = _NAMESAKES[case]
+    pairs = _namesakes(case)
     before = sum(not _agree(one.fact, other.fact, axes) for one, other, axes in pairs)
     after = sum(not _agree(outcome.now(one), outcome.now(other), axes) for one, other, axes in pairs)
     return {
@@ -44,6 +40,7 @@ def of_the_namesakes(case: Case, outcome: Outcome) -> Features:
     }
 
 
+@remembered
 def _namesakes(case: Case) -> list[Namesakes]:
     named = []
     for name, value in variables(case.node, with_global_data=True):
