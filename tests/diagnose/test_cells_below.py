@@ -145,3 +145,11 @@ def test_cells_below_that_use_other_data_do_not_count(kernel, save, repairs):
     save(*SCALED, "torch.ones(3) + torch.ones(4)")
     run_all(kernel, *SCALED)
     assert repairs and not any("below" in name for repair in repairs.values() for name in repair.features)
+
+
+@pytest.mark.parametrize(("below", "is_left_out"), [("print(rows)", True), ("print(depth)", False)])
+def test_a_name_that_a_cell_below_reads_is_not_left_out(kernel, save, repairs, below, is_left_out):
+    cells = [NUMPY, "rows, columns, depth = np.ones((3, 4)).shape\nrows * columns"]
+    save(*cells, below)
+    run_all(kernel, *cells)
+    assert ("rows, columns" in repairs) is is_left_out

@@ -11,6 +11,26 @@ from tfdebug.diagnose.repair.fixes import to_fix
 IMPORTS = "import numpy as np, pandas as pd, torch\nfrom torch import nn\nrng = np.random.default_rng(0)"
 
 SLIPS = {
+    "an index for a slice": ("X = rng.random((30, 4))\nX[20:].sum(axis=1)", "20:", "20"),
+    "a bound of the other sign": ("X = rng.random((30, 4))\nX[:, :-1] @ np.ones(3)", ":-1", ":1"),
+    "a bound too many": ("x = rng.random(30)\nx[5:] * np.ones(25)", "5:", "5:10"),
+    "a colon too many": ("X = rng.random((6, 5, 4))\nX[1, :, 2]", "1, :, 2", "1, :, :, 2"),
+    "an entry of a shape for the rest": ("X = rng.random((6, 5, 4))\nnp.zeros(X.shape[1:]) + X[0]", "1:", "1"),
+    "the other end of a list": (
+        "ids = [3, 1, 4, 1]\nnp.array(ids[1:]) * np.ones(3) @ np.array(ids[:-1])",
+        ":-1",
+        "-1:",
+    ),
+    "a slice too many": ("x = rng.random(30)\ny = x + 1\nx * y", "y = x + 1", "y = x[:10] + 1"),
+    "a length for its array": (
+        "x = rng.random(5)\nnp.outer(x, np.ones(3)) @ np.ones(3) @ x",
+        "outer(x",
+        "outer(len(x)",
+    ),
+    "a term too many": ("n = 4\nnn.Linear(n, 2)(torch.rand(3, 4))", "(n,", "(n // 2,"),
+    "another operator": ("n = 4\nnp.ones(n + 2) * np.ones(6)", "n + 2", "n - 2"),
+    "an option too many": ("nn.Conv1d(2, 2, 3)(torch.rand(1, 2, 9)) + torch.ones(7)", "3)(", "3, dilation=2)("),
+    "a shape taken for data": ("table = np.zeros((5, 3))\ntable[0, 1] = 1", "zeros", "array"),
     "a matrix product with one number": ("x = rng.random((4, 3))\nx.std() * x", " * x", " @ x"),
     "the other factor transposed in a batch": (
         "q, k = torch.rand(2, 5, 4), torch.rand(2, 6, 4)\nq @ k.transpose(1, 2)",
@@ -391,3 +411,20 @@ def test_an_edit_inside_an_f_string_takes_other_quotes(kernel, found):
 def test_labels_that_are_text_are_searched_without_a_fault(kernel, found):
     labels = "from sklearn.metrics import accuracy_score\ntruth, guess = np.array(list('abab')), np.array(list('aba'))"
     assert run_all(kernel, IMPORTS, labels, "accuracy_score(truth, guess)").origins
+
+
+def test_a_result_that_overwrote_its_input_gets_another_name(kernel, found):
+    run_all(kernel, IMPORTS, "x = rng.random((6, 4))\nx = x.mean(axis=0)\nprint(x.max())\nx[:, 0]")
+    assert "x = rng.random((6, 4))\nx_2 = x.mean(axis=0)\nprint(x_2.max())\nx[:, 0]" in found
+
+
+def test_no_index_is_moved_to_where_it_takes_everything(kernel, found):
+    run_all(kernel, IMPORTS, "X = rng.random((30, 4))\nnp.c_[X[:10], np.ones(30)]")
+    assert any("c_[X, " in cell for cell in found)
+    assert not any("[:, :10]" in cell for cell in found)
+
+
+def test_a_model_is_never_left_out(kernel, found):
+    run_all(kernel, IMPORTS, "x = torch.rand(4, 3)\nnn.Linear(3, 2)(x) - x")
+    assert found
+    assert all("Linear" in cell for cell in found)

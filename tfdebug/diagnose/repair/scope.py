@@ -163,6 +163,8 @@ def spellings_of(case: Case, node: Node, wanted: int) -> Iterator[tuple[str, str
             yield code, "related"
     if text_of(node).startswith("len("):
         yield from [(code, "equal") for code, _ in equal if code.startswith("len(")][:2]
+    if isinstance(node.site, ast.BinOp):
+        yield from ((text_of(term), "term") for term in node.operands if term.fact == wanted)
     own = node.fact
     is_a_literal = isinstance(node.site, ast.Constant | ast.UnaryOp)
     can_scale = not is_a_literal and is_size(own) and 0 < own < wanted
@@ -179,9 +181,8 @@ def spellings_of(case: Case, node: Node, wanted: int) -> Iterator[tuple[str, str
                 yield " * ".join(map(str, terms)), "related"
         elif sum(terms) == wanted and (min(terms) > 1 or not "".join(spelt).isdigit()):
             yield (f"{len(terms)} * {spelt[0]}" if len(set(spelt)) == 1 else " + ".join(spelt)), "related"
-    if isinstance(node.site, ast.BinOp):
-        yield from ((text_of(term), "term") for term in node.operands if term.fact == wanted)
-    elif is_size(own) and not is_a_literal and abs(wanted - own) == 1 and not _is_shifted_by_one(node):
+    is_one_off = is_size(own) and abs(wanted - own) == 1 and not _is_shifted_by_one(node)
+    if is_one_off and not is_a_literal and not isinstance(node.site, ast.BinOp):
         yield f"{text_of(node)} {'+' if wanted > own else '-'} 1", "scaled"
     if is_size(own) and (gap := _name_for_the_gap(case, known, abs(wanted - own))) and _counts(case, node):
         yield f"{text_of(node)} {'+' if wanted > own else '-'} {gap}", "shifted"

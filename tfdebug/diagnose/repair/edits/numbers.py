@@ -92,7 +92,7 @@ def other_size(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     if counts_positions(case) and len(case.graph.runs.get(case.node.site, ())) > 1:
         return  # a larger table would only put the failure off by a turn
     taker, goals = taker_of(case.graph.parent, node), _goals(case)
-    solved: set[int] = set()
+    solved = {1} if _scales_a_name(node) else set()
     is_a_bound = _is_a_bound(node) or (
         taker is not None and (taker.family is Family.COUNT or isinstance(taker.fact, range))
     )
@@ -218,6 +218,16 @@ def _is_a_bound(node: Node) -> bool:
 
 def _is_a_factor(node: Node) -> bool:
     return isinstance(getattr(node.scope.source.parents.get(node.site), "op", None), ast.Mult)
+
+
+def _scales_a_name(node: Node) -> bool:
+    """Nobody writes `n // 1`. Another edit leaves the number out."""
+    match node.scope.source.parents.get(node.site):
+        case ast.BinOp(left, ast.Mult() | ast.FloorDiv(), ast.Constant() as right) if right is node.site:
+            return not isinstance(left, ast.Constant)
+        case ast.BinOp(ast.Constant() as left, ast.Mult(), right) if left is node.site:
+            return not isinstance(right, ast.Constant)
+    return False
 
 
 def _is_written(case: Case, node: Node, number: int) -> bool:
