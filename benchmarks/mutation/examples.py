@@ -14,11 +14,12 @@ from unittest import mock
 from benchmarks.mutation.digests import differing
 from benchmarks.mutation.mutants import all_mutants, sample, written_mutants
 from benchmarks.mutation.notebooks import PROGRAMS, WRITTEN, Place, edited_places, read_folder
+from benchmarks.mutation.phrasing import without
 from benchmarks.mutation.running import Json, Mode, play
 from benchmarks.mutation.scoring import assigned_on_changed_lines
 from tfdebug.diagnose import explanation
 from tfdebug.diagnose.origins import rank_origins, suspects
-from tfdebug.diagnose.repair import usage
+from tfdebug.diagnose.repair import phrasing, usage
 from tfdebug.diagnose.repair.fixes import to_fix
 from tfdebug.diagnose.repair.scope import Names
 from tfdebug.diagnose.repair.usage import Usage, Use
@@ -109,7 +110,7 @@ def slips() -> Iterator[Slip]:
 
 
 def example_of(slip: Slip, own_uses: Collection[Use] = ()) -> Json | None:
-    """`None` for a slip that gets no card. The `own_uses` of its notebook do not count as what is usual."""
+    """`None` for a slip that gets no card. Its notebook's `own_uses` and phrasing do not count as usual."""
     found: list[Json] = []
     names = Names()
 
@@ -119,9 +120,11 @@ def example_of(slip: Slip, own_uses: Collection[Use] = ()) -> Json | None:
         return rank_origins(case, repairs, first)
 
     others = Usage(Counter(usage.stored_counts()) - Counter(own_uses))
+    others_phrasing = without(phrasing.known_phrasing(), slip.meant)
     with (
         mock.patch.multiple(explanation, rank_origins=watched, Names=lambda: names),
         mock.patch.object(usage, "known_usage", lambda: others),
+        mock.patch.object(phrasing, "known_phrasing", lambda: others_phrasing),
     ):
         run = play([*slip.cells, "raise SystemExit"], slip.mode, lambda shell, error: found, _as_saved(slip))
     if run.faults:

@@ -3,7 +3,7 @@
 python -m benchmarks.mutation.fit                        collect the examples, fit, and validate
 python -m benchmarks.mutation.fit --examples FILE        keep the examples there, and reuse them if they are there
 
-To collect the examples also writes usage.json, beside the weights.
+To collect the examples also writes usage.json and phrasing.json, beside the weights.
 
 Each model is a softmax over a notebook's options, with one more for "none of them". It is validated on programs that
 were left out, a fifth at a time.
@@ -20,7 +20,7 @@ import numpy as np
 from scipy.optimize import minimize
 from sklearn.feature_extraction import DictVectorizer
 
-from benchmarks.mutation import usage
+from benchmarks.mutation import phrasing, usage
 from benchmarks.mutation.examples import example_of, slips
 from benchmarks.mutation.running import Json, preload
 from tfdebug.diagnose.origins import of_the_edits_on_a_line
@@ -31,7 +31,7 @@ from tfdebug.diagnose.repair.cost import NONE_IS_RIGHT
 WEIGHTS = Path(cost.__file__).with_name("weights.json")
 FOLDS = 5
 SHRINKAGE = 0.3
-SHRINKAGE_OF_KINDS = 0.6
+SHRINKAGE_OF_KINDS = 3.0
 """The mutants have few kinds of slip, and people make many. So no kind of edit may fall far behind the others."""
 SHRINKAGE_OF_PRIORS = 1.0
 SHARE_WITHOUT_AN_EDIT = 0.05
@@ -73,6 +73,7 @@ def collect(jobs: int) -> list[Json]:
     every = list(slips())
     preload(slip.meant for slip in every)
     notebooks = {slip.group: slip.meant for slip in every}
+    phrasing.store(phrasing.counted(notebooks.values()))
     with ProcessPoolExecutor(jobs, multiprocessing.get_context("fork")) as pool:
         uses = dict(zip(notebooks, pool.map(usage.uses_in, notebooks.values()), strict=True))
         usage.store(usage.counted(uses.values()))

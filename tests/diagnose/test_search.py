@@ -424,6 +424,11 @@ def test_no_index_is_moved_to_where_it_takes_everything(kernel, found):
     assert not any("[:, :10]" in cell for cell in found)
 
 
+def test_rows_are_not_taken_for_a_shape(kernel, found):
+    run_all(kernel, IMPORTS, "np.array([1, 2], [3, 4], [5, 6])")
+    assert found == ["np.array([[1, 2], [3, 4], [5, 6]])"]
+
+
 def test_a_model_is_never_left_out(kernel, found):
     run_all(kernel, IMPORTS, "x = torch.rand(4, 3)\nnn.Linear(3, 2)(x) - x")
     assert found

@@ -107,20 +107,17 @@ _SIBLINGS = """
     ones ones_like eye array
     empty empty_like
     arange linspace
-    rand randn randint
     where nonzero argwhere
     split array_split chunk
     solve lstsq
     inv pinv
     index columns
-    size shape
     Conv2d ConvTranspose2d
     Conv2D Conv2DTranspose
     MaxPooling2D GlobalMaxPooling2D UpSampling2D
     MaxPooling1D GlobalMaxPooling1D
     AveragePooling2D GlobalAveragePooling2D
     BatchNorm1d LayerNorm
-    Embedding Linear
     LSTM GRU
     sort argsort
     values indices

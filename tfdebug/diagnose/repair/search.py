@@ -30,8 +30,8 @@ MOST_STEPS = 5_000
 
 Being a count, it gives the same card on any machine.
 """
-MOST_EDITS = 1_000
-"""Writing an edit takes about as long as replaying it, where that soon comes to a dead end."""
+MOST_EDITS = 400
+"""The nearest come first. For under one slip in a thousand does the right edit come later."""
 MOST_STEPS_FOR_A_SECOND_EDIT = 500
 MOST_FIRST_EDITS = 4
 """Of those that mend the op but fail later, so many are given a second edit."""

@@ -109,8 +109,10 @@ def without_a_keyword(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     if not isinstance(node.fact, Tensor | Layer) or node is case.node:
         return
     for name, given in named_arguments(node).items():
-        is_a_number = isinstance(given.fact, int | tuple) and name not in alternatives.AXIS_PARAMETERS
-        is_an_option = (is_a_number or isinstance(given.fact, str | Symbol)) and name not in alternatives.SWITCHES
+        is_a_keyword = isinstance(node.scope.source.parents.get(given.site), ast.keyword)
+        is_a_number = is_a_keyword and isinstance(given.fact, int | tuple) and name not in alternatives.AXIS_PARAMETERS
+        is_a_choice = isinstance(node.fact, Tensor) and isinstance(given.fact, str | Symbol)
+        is_an_option = (is_a_number or is_a_choice) and name not in alternatives.SWITCHES
         if is_an_option and is_optional(node, name) and (change := drop_argument(node, name)):
             traits = {f"kind: drop {name}": 1.0}
             yield Edit("drop keyword", f"leave out `{name}={given.name}`.", [change], traits, means=(node.site, name))

@@ -68,18 +68,9 @@ def _renamed(case: Case, call: Node, names: Names) -> Iterator[Edit]:
         return  # this is what fits it
     if case.out_of_range and takes_one_number(call.op):
         return  # it would be the same number
-    has_written_pieces = any(isinstance(operand.site, ast.List | ast.Tuple) for operand in call.operands)
     for name in alternatives.siblings(old):
-        if call.family.joins and family_of(name) is Family.FROM_DATA:
-            continue  # it takes any list, an empty one too
-        if (
-            family_of(name) is Family.FROM_DATA
-            and call.family is Family.OTHER
-            and isinstance(call.operands[-1].fact, int | tuple)
-        ):
-            continue  # a shape would become its values
-        if call.family is Family.FROM_DATA and family_of(name).joins and not has_written_pieces:
-            continue  # samples of any length need padding
+        if _would_misread_its_arguments(call, family_of(name)):
+            continue
         if isinstance(callee.site, ast.Attribute) and callee.operands:
             code: str | None = text_of(callee).removesuffix(old) + name
             sibling = _method(callee.operands[0], name)
@@ -97,6 +88,18 @@ def _renamed(case: Case, call: Node, names: Names) -> Iterator[Edit]:
                 bare = without_item(call, keyword if isinstance(keyword, ast.keyword) else given.site)
                 text = code + bare.removeprefix(text_of(callee))
         yield _sibling(case, call, name, Change(call, text))
+
+
+def _would_misread_its_arguments(call: Node, sibling: Family) -> bool:
+    """A function that makes an array from data takes almost anything, so no replay would object."""
+    if sibling is Family.FROM_DATA:
+        is_given_a_shape = call.family is Family.OTHER and isinstance(call.operands[-1].fact, int | tuple)
+        return call.family.joins or is_given_a_shape
+    if call.family is not Family.FROM_DATA:
+        return False
+    if sibling.joins:  # samples of any length need padding
+        return not any(isinstance(operand.site, ast.List | ast.Tuple) for operand in call.operands)
+    return sum(isinstance(operand.site, ast.List) for operand in call.operands) > 1  # rows, and no shape
 
 
 def _method(owner: Node, name: str) -> Fact:

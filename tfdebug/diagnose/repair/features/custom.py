@@ -1,4 +1,4 @@
-"""Whether an edit leaves the ops and the names that it reaches more as they are in other people's code."""
+"""Whether an edit leaves its line, and the ops and names that it reaches, more as they are in other people's code."""
 
 from __future__ import annotations
 
@@ -10,15 +10,28 @@ from statistics import fmean
 from tfdebug.core.facts import Fact
 from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.remembering import remembered
-from tfdebug.diagnose.repair import usage
-from tfdebug.diagnose.repair.features.terms import Features
+from tfdebug.diagnose.repair import phrasing, usage
+from tfdebug.diagnose.repair.features.terms import Features, lines_before_and_after
 from tfdebug.diagnose.repair.outcome import Outcome
+from tfdebug.diagnose.repair.text import Edit
 from tfdebug.diagnose.walks import name_given
 from tfdebug.infer.graph import Node
 
 SCORE_OF_A_MIDDLING_OP = -3.0
 SCALE = 3.0
 """It brings the sums to about the size of the other features."""
+SCALE_OF_WORDS = 5.0
+
+
+def of_the_phrasing(edit: Edit) -> Features:
+    """A slip of any kind tends to leave a rare phrase, and so does an edit that only makes up for one."""
+    old, new = map(phrasing.phrases_in, lines_before_and_after(edit))
+    found = {}
+    for way, phrases in (("brought", new - old), ("taken", old - new)):
+        scores = [phrasing.score(phrase) / SCALE_OF_WORDS for phrase in phrases.elements()]
+        found[f"words {way} are usual"] = sum(scores) / 2
+        found[f"words {way} are all usual"] = min(scores, default=0.0)
+    return found
 
 
 def of_the_custom(case: Case, outcome: Outcome, ops_reached: list[Node]) -> Features:

@@ -11,7 +11,7 @@ from tfdebug.core.facts import Fact, Tensor
 from tfdebug.core.sources import Source, contains, start
 from tfdebug.diagnose.case import Case, Graph
 from tfdebug.diagnose.remembering import remembered
-from tfdebug.diagnose.repair.features.terms import MOST_OPS_READ, Features
+from tfdebug.diagnose.repair.features.terms import MOST_OPS_READ, Features, lines_before_and_after
 from tfdebug.diagnose.repair.outcome import Outcome
 from tfdebug.diagnose.repair.text import Edit, spliced
 from tfdebug.diagnose.walks import assigned_name, tensor_arguments
@@ -28,13 +28,8 @@ Phrase = tuple[str, ...]
 
 def of_the_phrases(case: Case, edit: Edit) -> Features:
     """What was done to the training data, say, is as a rule done to the test data too."""
-    known, source = _known_phrases(case.graph), edit.node.scope.source
-    statement = source.statement(edit.node.site)
-    parts = {c.node.site: c.text for c in edit.changes if c.node.scope.source is source}
-    parts = {site: text for site, text in parts.items() if source.statement(site) is statement}
-    first = min((getattr(site, "lineno", 1) for site in parts), default=1)
-    lines = source.lines[first - 1 : max((getattr(site, "end_lineno", 0) for site in parts), default=0)]
-    old, new = _phrases(lines), _phrases(spliced(lines, parts, (first, 0)).split("\n"))
+    known = _known_phrases(case.graph)
+    old, new = map(_phrases, lines_before_and_after(edit))
     added, removed = new - old, old - new
     return {
         "echoes other code": sum(known[phrase] > 0 for phrase in added) / (len(added) or 1),

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from tfdebug.core.facts import Fact, Tensor
 from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.repair.outcome import Outcome
+from tfdebug.diagnose.repair.text import Edit, spliced
 from tfdebug.infer.graph import Node
 from tfdebug.infer.sizes import tensors_in
 
@@ -27,6 +28,17 @@ def ops_reached(case: Case, outcome: Outcome) -> list[Node]:
         for user in case.graph.users[changed][:MOST_OPS_READ]:
             found += [user] if user.op else case.graph.users[user][:1]
     return [node for node in dict.fromkeys(found) if node.op]
+
+
+def lines_before_and_after(edit: Edit) -> tuple[list[str], list[str]]:
+    """Those that an edit changes in its own statement."""
+    source = edit.node.scope.source
+    statement = source.statement(edit.node.site)
+    parts = {change.node.site: change.text for change in edit.changes if change.node.scope.source is source}
+    parts = {site: text for site, text in parts.items() if source.statement(site) is statement}
+    first = min((getattr(site, "lineno", 1) for site in parts), default=1)
+    lines = source.lines[first - 1 : max((getattr(site, "end_lineno", 0) for site in parts), default=0)]
+    return lines, spliced(lines, parts, (first, 0)).split("\n")
 
 
 def batch_axes(case: Case, facts: Sequence[Fact]) -> int:
