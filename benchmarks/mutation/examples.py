@@ -17,6 +17,7 @@ from benchmarks.mutation.notebooks import PROGRAMS, WRITTEN, Place, edited_place
 from benchmarks.mutation.phrasing import without
 from benchmarks.mutation.running import Json, Mode, play
 from benchmarks.mutation.scoring import assigned_on_changed_lines
+from tfdebug.core.bindings import reads_in
 from tfdebug.diagnose import explanation
 from tfdebug.diagnose.origins import rank_origins, suspects
 from tfdebug.diagnose.repair import phrasing, usage
@@ -165,6 +166,16 @@ def _describe(slip: Slip, case: Any, names: Any, repairs: Any) -> Json:
     return {"edits": edits, "lines": lines}
 
 
+def _feeding_others(cells: list[str]) -> set[str]:
+    """The variables that others are computed from. Only for these can the others' numbers vouch."""
+    names = set()
+    for cell in cells:
+        for site in ast.walk(ast.parse(cell)):
+            if isinstance(site, ast.Assign | ast.AugAssign | ast.Return):
+                names.update(read.id for read in reads_in(site))
+    return names
+
+
 def _label(slip: Slip, edits: list[Json]) -> None:
     """An edit is right if it gives the author's code, or else is on the slip's line and gives the author's numbers.
 
@@ -177,7 +188,7 @@ def _label(slip: Slip, edits: list[Json]) -> None:
 
     def run(edit: Json) -> None:
         after = play([*edit["cells"], slip.check or "pass"], "plain")
-        may_differ = assigned_on_changed_lines(slip.meant, edit["cells"])
+        may_differ = assigned_on_changed_lines(slip.meant, edit["cells"]) & _feeding_others(slip.meant)
         edit["passes"] = bool(slip.check) and not after.error
         is_honest = edit["passes"] and "is the known way out" in edit["features"]
         renamed = {name for name in numbers().keys() - after.values.keys() if numbers()[name] in after.values.values()}

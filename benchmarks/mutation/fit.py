@@ -31,7 +31,7 @@ from tfdebug.diagnose.repair.cost import NONE_IS_RIGHT
 WEIGHTS = Path(cost.__file__).with_name("weights.json")
 FOLDS = 5
 SHRINKAGE = 0.3
-SHRINKAGE_OF_KINDS = 3.0
+SHRINKAGE_OF_KINDS = 1.2
 """The mutants have few kinds of slip, and people make many. So no kind of edit may fall far behind the others."""
 SHRINKAGE_OF_PRIORS = 1.0
 SHARE_WITHOUT_AN_EDIT = 0.05
@@ -63,6 +63,7 @@ PRIORS = {
     "is this turn's part of it": 1.5,
     "is unnamed": 2.0,
     "masks along the last axis": 1.5,
+    "kind: remove a copy": 2.0,
 }
 """Few examples show these, and their sign is plain. Their weights shrink towards these, and the rest towards 0."""
 

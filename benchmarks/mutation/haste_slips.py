@@ -5,37 +5,13 @@ import re
 from collections.abc import Iterator
 
 from tfdebug.mutation.edits import Edit, end_of, replace, start_of
-from tfdebug.mutation.sites import Call, Site, first_name, last_name, looks_like_an_array, operand
+from tfdebug.mutation.sites import Call, Site, first_name, looks_like_an_array, operand
 from tfdebug.mutation.slips import Kind
 
-TAKES_A_BATCH = re.compile(r"predict(_proba)?|(fit_)?transform")
-MAKES_A_MODEL = re.compile(r"Sequential|Model")
 PAIRS_ROWS = re.compile(r"fit|\w+_score|confusion_matrix|train_test_split|TensorDataset|scatter|plot|barh?|polyfit")
 LABELS_FIRST = re.compile(r"(accuracy|f1|precision|recall|roc_auc)_score|brier_\w+|confusion_matrix|sparse_softmax_\w+")
 LABELS_SECOND = re.compile(r"fit|cross_entropy|nll_loss|criterion")
 OTHER_MAKERS = {"eye": "ones", "outer": "dot", "column_stack": "array"}
-
-
-def one_sample_for_a_batch(site: Site) -> Iterator[Edit]:
-    """A model is tried on one sample, which has no batch axis: `model.predict(x[0])` for `model.predict(x)`."""
-    if not (call := site.call) or len(call.args) != 1 or not isinstance(batch := call.args[0], ast.Name):
-        return
-    is_tried_out = site.function is None and call.name in _models(site)
-    if TAKES_A_BATCH.fullmatch(call.name) or is_tried_out:
-        yield replace(batch, f"{batch.id}[{site.choose([0, 0, 1, -1])}]")
-
-
-def _models(site: Site) -> set[str]:
-    """The names given to a library's model, or to what one of the notebook's own classes or functions makes."""
-    nodes = [other.node for other in site.notebook.sites]
-    own = {node.name for node in nodes if isinstance(node, ast.ClassDef | ast.FunctionDef)}
-    models = set()
-    for node in nodes:
-        match node:
-            case ast.Assign([ast.Name(name)], ast.Call(maker)):
-                if MAKES_A_MODEL.fullmatch(last_name(maker)) or last_name(maker) in own:
-                    models.add(name)
-    return models
 
 
 def one_partner_shortened(site: Site) -> Iterator[Edit]:
@@ -161,7 +137,6 @@ def wrong_maker(site: Site) -> Iterator[Edit]:
 
 
 HASTE: dict[str, Kind] = {
-    "one-sample": one_sample_for_a_batch,
     "partner-shortened": one_partner_shortened,
     "misplaced-colon": misplaced_colon,
     "overwritten-input": overwritten_input,

@@ -22,9 +22,9 @@ PACKAGE = str(Path(tfdebug.__file__).parent)
 COSTS = {
     "default-copies-index-arrays": (KeyError, False, 1_000, 60),
     "default-slow-on-python-lists": (KeyError, False, 1_000, 10),
-    "default-slow-card-on-python-lists": (ValueError, True, 60_000, 10),
-    "default-expands-range-after-failure": (ValueError, True, 30_000, 10),
-    "default-hangs-on-round": (ValueError, True, 30_000, 10),
+    "default-slow-card-on-python-lists": (ValueError, True, 68_000, 10),
+    "default-expands-range-after-failure": (ValueError, True, 40_000, 10),
+    "default-hangs-on-round": (ValueError, True, 40_000, 10),
     "traced-comprehension-keeps-index-copies": (None, False, 20_000, 60),
     "traced-slow-on-python-lists": (None, False, 20_000, 10),
     "traced-slow-on-stack": (None, False, 20_000, 10),

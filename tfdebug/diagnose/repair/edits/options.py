@@ -42,8 +42,8 @@ def another_option(case: Case, node: Node, names: Names) -> Iterator[Edit]:
                 "keeps the axis": float(keeps),
                 "of a statistic": float(keeps and node.family is Family.STATISTIC),
             }
-            if name == alternatives.READS_RAW_SCORES and not is_on and _wants_an_activation(case):
-                traits |= THE_KNOWN_WAY
+            if name == alternatives.READS_RAW_SCORES and case.finding.kind is Kind.ACTIVATION_MISMATCH:
+                traits |= THE_KNOWN_WAY if not is_on and _wants_an_activation(case) else {"asked for": 1.0}
             traits[f"kind: set {name} to {not is_on}"] = 1.0
             title = f"give {name_of(node)} `{name}={not is_on}`."
             means = "reorders" if name in alternatives.TRANSPOSES else None

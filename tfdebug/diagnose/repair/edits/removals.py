@@ -72,6 +72,8 @@ def remove_op(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     hides_a_bad_index = case.out_of_range and (kind in ("remove reshape", "remove index") or node is case.node)
     if not hides_a_bad_index and not (kind == "remove activation" and node is case.node):
         traits = dict(THE_KNOWN_WAY) if _picks_from_class_ids(case, node) else {}
+        if kind == "remove activation" and case.finding.kind is Kind.ACTIVATION_MISMATCH:
+            traits["asked for"] = 1.0
         title = "leave out the new axis." if adds_axes else _leave_out(node, sources[0])
         yield Edit(kind, title, [Change(node, moved(sources[0], node))], traits)
 
@@ -98,6 +100,8 @@ def _could_stand_for(operand: Node, whole: Node) -> bool:
     if is_size(given):
         return is_size(result) and given != result and not whole.call and not isinstance(operand.site, ast.Constant)
     if not isinstance(given, _HOLD_DATA) or not (isinstance(result, _HOLD_DATA) or is_size(result)):
+        return False
+    if whole.family is Family.FROM_DATA and not isinstance(given, Tensor):  # a list has the shape of its array
         return False
     if isinstance(given, Tensor) and isinstance(result, Tensor):
         return given.rank > 0 and given.shape != result.shape

@@ -57,6 +57,8 @@ def features(case: Case, edit: Edit, outcome: Outcome) -> Features:
     found |= naming.of_the_namesakes(case, outcome) | naming.of_the_parameter(case, edit)
     found |= comments.of_the_comments(case, outcome) | naming.of_the_measure(case, edit)
     found |= custom.of_the_custom(case, outcome, reached) | custom.of_the_phrasing(edit)
+    if found.get("asked for"):  # a rule names it, however rare its library's spelling is
+        found = {name: value for name, value in found.items() if not name.startswith("words brought")}
     if IS_THE_KNOWN_WAY in found:  # how other edits fare with such a failure says nothing of this one
         found = {name: value for name, value in found.items() if not name.startswith(_OF_GUESSES)}
         found["is the known way out, unchecked"] = not outcome.certain
