@@ -34,8 +34,6 @@ SHRINKAGE = 0.3
 SHRINKAGE_OF_KINDS = 1.2
 """The mutants have few kinds of slip, and people make many. So no kind of edit may fall far behind the others."""
 SHRINKAGE_OF_PRIORS = 1.0
-SHARE_WITHOUT_AN_EDIT = 0.05
-"""For many a real slip the search has no edit. So each example also counts with its right edit taken away."""
 PRIORS = {
     "bears out a comment": 1.5,
     "belies a comment": -2.0,
@@ -151,9 +149,7 @@ def fit_both(saved: list[Json]) -> dict[str, Weights]:
     counts = [example["weight"] for example in examples]
     choices = [example["edits"] for example in examples]
     effects = [by_effect(options) for options in choices]
-    unmended = [[option for option in options if not option["right"]] for options in effects]
-    shares = [share * count for share in (0.5, 0.5, SHARE_WITHOUT_AN_EDIT) for count in counts]
-    edits = fit([*choices, *effects, *unmended], shares)
+    edits = fit([*choices, *effects], [count / 2 for count in counts] * 2)
     edits |= {name: prior for name, prior in PRIORS.items() if name not in edits}
     return {"edits": edits, "lines": fit([lines_given(edits, example) for example in examples], counts)}
 

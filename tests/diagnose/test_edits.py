@@ -86,7 +86,7 @@ SLIPS = {
         "self.table[:, :x.shape[1]]",
     ),
     "a model that its first fit builds": (
-        "import keras\nwindows, targets = rng.random((30, 7)), rng.random(30)",
+        "import keras\nwindows = np.array([np.arange(7.0) + n for n in range(30)])\ntargets = rng.random(30)",
         "model = keras.Sequential([keras.layers.GRU(4), keras.layers.Dense(1)])\nmodel.compile('adam', 'mse')\n"
         "model.fit(windows, targets, verbose=0)",
         "[..., None]",

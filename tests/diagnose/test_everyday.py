@@ -136,7 +136,7 @@ SLIPS = {
         "make(25, 3)",
     ),
     "a shape without its comma": ("import keras\nwidth = 10", "keras.Input(shape=(width))", "shape=(width,))"),
-    "one sequence to pad": ("import keras\nids = [4, 2, 7]", "keras.utils.pad_sequences(ids, maxlen=6)", "[ids]"),
+    "one sequence to pad": ("import keras\nids = [4, 2, 7]", "keras.utils.pad_sequences(ids, maxlen=6)", "[[4, 2, 7]]"),
     "an array as a TensorFlow index": (
         "import tensorflow as tf\nx = tf.ones((9, 2))",
         "x[np.arange(3)]",

@@ -49,7 +49,7 @@ def test_a_mask_without_its_last_axis(kernel, cells, scaled):
         "mask = ids != 0",
         f"out = {scaled.format('mask')}",
     ]
-    assert edited(kernel, statements, cells) == f"out = {scaled.format('mask.unsqueeze(-1)')}"
+    assert edited(kernel, statements, cells) == "mask = (ids != 0).unsqueeze(-1)"
 
 
 @each_layout

@@ -57,6 +57,7 @@ def _holds_them_up(repair: Repair) -> bool:
 
 def _hides_nothing(repair: Repair) -> bool:
     """To leave out data, or to pair all with all, gets past most failures. So that is named only if sure enough."""
-    if repair.features.get("pairs all with all", 0) > 0 and "nothing bears it out" in repair.features:
+    pairs_all = repair.features.get("pairs all with all", 0) > 0 and "asked for" not in repair.features
+    if pairs_all and "nothing bears it out" in repair.features:
         return False
     return not any(edit.kind in CROPS for edit in repair.edits)

@@ -25,7 +25,10 @@ from tfdebug.diagnose.repair.outcome import Outcome
 from tfdebug.diagnose.repair.text import IS_THE_KNOWN_WAY, Edit, text_of
 from tfdebug.infer.sizes import shapes_in
 
-_OF_GUESSES = ("kind:", "case:", "words ", "loses sight", "passes an op without a rule", "its rule abstains")
+_OF_GUESSES = (
+    *("kind:", "case:", "words ", "changes the op for a rank"),
+    *("loses sight", "passes an op without a rule", "its rule abstains"),
+)
 _TOKEN = re.compile(r"\w+")
 
 
