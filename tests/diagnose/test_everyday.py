@@ -92,7 +92,7 @@ SLIPS = {
         "for i in range(4):\n    axes[i].plot([1, 2])\n    axes[i].set_title(i)",
         "axes.ravel()[i].set_title",
     ),
-    "an argmax over everything": ("best = np.argmax(rng.random((9, 4)))", "print(f'{best[2]}')", "axis=1"),
+    "an argmax over everything": ("best = np.argmax(rng.random((9, 4)))", "print('abcd'[best[2]])", "axis=1"),
     "an argmax of class ids": ("labels = np.arange(9) % 3", "truth = np.argmax(labels, axis=1)", "truth = labels"),
     "batches for samples": (
         "from sklearn.metrics import accuracy_score\ntruth, guess = np.zeros(10), []\n"

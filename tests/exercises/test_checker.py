@@ -61,7 +61,7 @@ def test_verdicts(answer, notebook, body, verdict):
 @pytest.mark.parametrize("options", ["", ", raises=True"])
 @pytest.mark.parametrize(("mode", "header"), [("errors", ""), ("errors", "%%tfcheck\n"), ("on", "")])
 @pytest.mark.parametrize(
-    "body", ["return x - x.mean(axis=1)[None]", "return x - (x.max(1, keepdims=True) - x.min(1)).mean(1)[:, None]"]
+    "body", ["return x - x.mean(axis=1)[None]", "return x - (x @ x[0].reshape(-1, 1) - x[:, 0]).mean(1)[:, None]"]
 )
 def test_origins_and_fixes_are_folded_away(answer, notebook, body, mode, header, options):
     notebook.run(f"%tfcheck {mode}")

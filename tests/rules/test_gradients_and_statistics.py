@@ -49,7 +49,7 @@ def test_a_dtype_that_fails_only_in_the_backward_pass(notebook, mode):
         (loss / 2).backward()
     """).finding
     assert (finding.kind, finding.operands[1].name, finding.at.line) == ("dtype-mismatch", "prices", 2)
-    assert finding.fixes[0].diff[1] == '+ prices = torch.from_numpy(np.ones((4, 1), dtype="float32"))'
+    assert finding.fixes[0].diff[1] == "+ prices = torch.from_numpy(np.ones((4, 1))).float()"
 
 
 @pytest.mark.parametrize("path", CLASSES)
