@@ -1,6 +1,7 @@
 """How usual a line's phrases are in code that works."""
 
 from benchmarks.mutation.phrasing import counted, without
+from tests.diagnose.helpers import run_all
 from tfdebug.diagnose.repair.phrasing import ANY_LEAD, phrases_in, score
 
 
@@ -30,3 +31,9 @@ def test_a_notebook_can_be_taken_out_of_the_counts():
 
     assert leads(without(counted(notebooks), notebooks[-1])) == leads(counted(notebooks[:-1]))
     assert leads(counted(notebooks)) != leads(counted(notebooks[:-1]))
+
+
+def test_a_size_is_not_judged_by_the_names_that_spell_it(kernel):
+    cell = "photos = np.ones((8, 6, 4))\nweights = np.ones((36, 10))\nphotos.reshape(len(photos), -1) @ weights"
+    fix = run_all(kernel, "import numpy as np", cell).fixes[0]
+    assert fix.diff[-1] == "+ weights = np.ones((photos.shape[1] * photos.shape[2], 10))"

@@ -25,6 +25,8 @@ SCALE_OF_WORDS = 5.0
 
 def of_the_phrasing(edit: Edit) -> Features:
     """A slip of any kind tends to leave a rare phrase, and so does an edit that only makes up for one."""
+    if edit.kind == "other size":  # how a size is written is the tool's choice
+        return {}
     old, new = map(phrasing.phrases_in, lines_before_and_after(edit))
     found = {}
     for way, phrases in (("brought", new - old), ("taken", old - new)):
