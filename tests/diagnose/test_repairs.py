@@ -44,9 +44,10 @@ def first_fix_is_right(kernel, case):
 
 
 @pytest.mark.parametrize("case", CASES, ids=[case["id"] for case in CASES])
-def test_the_first_fix_gives_the_authors_numbers(kernel, case):
+def test_the_first_fix_gives_the_authors_numbers(kernel, case, request):
     outcome = {True: [], False: ["other fix"], None: ["no fix"]}[first_fix_is_right(kernel, case)]
-    assert outcome == SHORTFALLS.get(case["id"], [])
+    in_this_mode = f"{case['id']} {request.node.callspec.params['kernel']}"
+    assert outcome == SHORTFALLS.get(in_this_mode, SHORTFALLS.get(case["id"], []))
 
 
 def test_edits_that_are_not_sure_enough_are_only_named(kernel):

@@ -47,7 +47,8 @@ def is_beside_the_point(case: Case, edit: Edit) -> bool:
     """No change of shape mends a dtype or a device, and no size makes raw data like the transformed."""
     if _MEANS.get(edit.kind) == "resizes" and skipped_steps(case):
         return True
-    if edit.kind == "other axis" and case.finding.kind is Kind.ACTIVATION_MISMATCH:  # the softmax would only go unseen
+    is_a_loss_misfed = case.node.family is Family.LOSS and case.finding.kind is Kind.ACTIVATION_MISMATCH
+    if edit.kind == "other axis" and is_a_loss_misfed:  # the softmax would only go unseen
         return True
     is_of_shape = (
         edit.kind in ("swap sizes", "shape gains a 1", "other nesting") or _MEANS.get(edit.kind) in _OF_SHAPE_ALONE
