@@ -23,6 +23,7 @@ from sklearn.feature_extraction import DictVectorizer
 from benchmarks.mutation import phrasing, usage
 from benchmarks.mutation.examples import example_of, slips
 from benchmarks.mutation.running import Json, preload
+from benchmarks.mutation.tables import write_tables
 from tfdebug.diagnose.origins import of_the_edits_on_a_line
 from tfdebug.diagnose.repair import cost
 from tfdebug.diagnose.repair.below import BELOW
@@ -72,7 +73,7 @@ def collect(jobs: int) -> list[Json]:
     every = list(slips())
     preload(slip.meant for slip in every)
     notebooks = {slip.group: slip.meant for slip in every}
-    phrasing.store(phrasing.counted(notebooks.values()))
+    write_tables(phrasing.PHRASING, phrasing.counted(notebooks.values()))
     with ProcessPoolExecutor(jobs, multiprocessing.get_context("fork")) as pool:
         uses = dict(zip(notebooks, pool.map(usage.uses_in, notebooks.values()), strict=True))
         usage.store(usage.counted(uses.values()))

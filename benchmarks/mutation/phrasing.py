@@ -1,6 +1,5 @@
 """Counts how the working notebooks are phrased, for tfdebug/diagnose/repair/phrasing.json."""
 
-import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from pathlib import Path
@@ -37,8 +36,3 @@ def without(tables: Tables, cells: list[str]) -> Tables:
 
 def _phrases_of(cells: list[str]) -> set[Phrase]:
     return set(phrases_in("\n".join(cells).splitlines()))
-
-
-def store(tables: Tables) -> None:
-    lines = [f" {json.dumps(lead)}: {json.dumps(tokens)}" for lead, tokens in tables.items()]
-    PHRASING.write_text("{\n" + ",\n".join(lines) + "\n}\n")

@@ -1,6 +1,5 @@
 """Counts how the working notebooks use ops and names, for tfdebug/diagnose/repair/usage.json."""
 
-import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from pathlib import Path
@@ -8,6 +7,7 @@ from typing import Any
 from unittest import mock
 
 from benchmarks.mutation.running import play
+from benchmarks.mutation.tables import write_tables
 from tfdebug.diagnose import investigation
 from tfdebug.diagnose.repair import usage
 from tfdebug.diagnose.repair.usage import Use, uses_of
@@ -45,5 +45,4 @@ def store(counts: Counter[Use]) -> None:
     tables: dict[str, dict[str, int]] = defaultdict(dict)
     for use, count in sorted(counts.items()):
         tables[f"{use.aspect} {use.subject}"][use.pattern] = count
-    lines = [f" {json.dumps(key)}: {json.dumps(patterns)}" for key, patterns in tables.items()]
-    USAGE.write_text("{\n" + ",\n".join(lines) + "\n}\n")
+    write_tables(USAGE, tables)

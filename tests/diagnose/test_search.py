@@ -344,6 +344,13 @@ def test_no_edit_calls_a_method_that_the_class_lacks(kernel, found):
     assert not any("rng.randint" in cell for cell in found)
 
 
+@pytest.mark.parametrize("width", ["n // 2", "n * 2"])
+def test_a_factor_is_left_out_and_not_set_to_1(kernel, found, width):
+    run_all(kernel, IMPORTS, f"n = 4\nnn.Linear({width}, 2)(torch.rand(3, 4))")
+    assert any("Linear(n, 2)" in cell for cell in found)
+    assert not any(width.replace("2", "1") in cell for cell in found)
+
+
 def test_no_argmax_is_given_several_axes(kernel, found):
     run_all(kernel, IMPORTS, "torch.rand(4, 5, 6).argmax(dim=1) + torch.ones(4)")
     assert found

@@ -20,13 +20,13 @@ from tfdebug.diagnose.repair.features import (
     place,
     precedent,
 )
-from tfdebug.diagnose.repair.features.terms import Features, ops_reached
+from tfdebug.diagnose.repair.features.terms import Features, lines_before_and_after, ops_reached
 from tfdebug.diagnose.repair.outcome import Outcome
 from tfdebug.diagnose.repair.text import IS_THE_KNOWN_WAY, Edit, text_of
 from tfdebug.infer.sizes import shapes_in
 
 _OF_GUESSES = (
-    *("kind:", "case:", "words ", "changes the op for a rank"),
+    *("kind:", "case:", "words added", "words removed", "changes the op for a rank"),
     *("loses sight", "passes an op without a rule", "its rule abstains"),
 )
 _TOKEN = re.compile(r"\w+")
@@ -49,24 +49,30 @@ def _of_the_text(edit: Edit) -> Features:
 
 
 def features(case: Case, edit: Edit, outcome: Outcome) -> Features:
-    reached = ops_reached(case, outcome)
+    reached, lines = ops_reached(case, outcome), lines_before_and_after(edit)
     found = features_before_replay(case, edit) | _of_the_effects(case, outcome)
     found |= place.of_the_edited_tensor(case, edit, outcome) | meaning.of_the_meaning(case, edit, outcome)
     found |= failing_op.of_the_case(case) | failing_op.of_the_op(case, edit, outcome)
     found |= failing_op.of_the_violation(case, edit, outcome) | precedent.of_what_worked(case, outcome)
     found |= context.of_the_surroundings(case, edit) | context.of_what_was_given(case, outcome)
-    found |= likeness.of_the_phrases(case, edit) | likeness.of_the_neighbours(case, edit)
+    found |= likeness.of_the_echoes(case, *lines) | likeness.of_the_neighbours(case, edit)
     found |= likeness.of_the_shapes(case, edit, outcome) | likeness.of_idle_ops(edit, outcome, reached)
     found |= naming.of_the_namesakes(case, outcome) | naming.of_the_parameter(case, edit)
     found |= comments.of_the_comments(case, outcome) | naming.of_the_measure(case, edit)
-    found |= custom.of_the_custom(case, outcome, reached) | custom.of_the_phrasing(edit)
-    if found.get("asked for"):  # a rule names it, however rare its library's spelling is
-        found = {name: value for name, value in found.items() if not name.startswith("words brought")}
+    found |= custom.of_the_custom(case, outcome, reached)
+    found |= custom.of_the_phrasing(*lines, _telling_phrases(edit, found))
     if IS_THE_KNOWN_WAY in found:  # how other edits fare with such a failure says nothing of this one
         found = {name: value for name, value in found.items() if not name.startswith(_OF_GUESSES)}
         found["is the known way out, unchecked"] = not outcome.certain
         found["is the known way out, and fails later"] = found.get("fails later", False)
     return {name: float(value) for name, value in found.items() if value}
+
+
+def _telling_phrases(edit: Edit, found: Features) -> tuple[str, ...]:
+    """Where the tool or a rule chose the spelling, its being rare says nothing of the edit."""
+    if edit.kind == "other size" or IS_THE_KNOWN_WAY in found:
+        return ()
+    return ("taken",) if found.get("asked for") else ("brought", "taken")
 
 
 def _of_the_effects(case: Case, outcome: Outcome) -> Features:

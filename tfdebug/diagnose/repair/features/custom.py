@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from statistics import fmean
 
 from tfdebug.core.facts import Fact
 from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.remembering import remembered
 from tfdebug.diagnose.repair import phrasing, usage
-from tfdebug.diagnose.repair.features.terms import Features, lines_before_and_after
+from tfdebug.diagnose.repair.features.terms import Features
 from tfdebug.diagnose.repair.outcome import Outcome
-from tfdebug.diagnose.repair.text import Edit
 from tfdebug.diagnose.walks import name_given
 from tfdebug.infer.graph import Node
 
@@ -23,14 +22,14 @@ SCALE = 3.0
 SCALE_OF_WORDS = 5.0
 
 
-def of_the_phrasing(edit: Edit) -> Features:
+def of_the_phrasing(before: list[str], after: list[str], ways: Sequence[str]) -> Features:
     """A slip of any kind tends to leave a rare phrase, and so does an edit that only makes up for one."""
-    if edit.kind == "other size":  # how a size is written is the tool's choice
+    if not ways:
         return {}
-    old, new = map(phrasing.phrases_in, lines_before_and_after(edit))
-    found = {}
-    for way, phrases in (("brought", new - old), ("taken", old - new)):
-        scores = [phrasing.score(phrase) / SCALE_OF_WORDS for phrase in phrases.elements()]
+    old, new = phrasing.phrases_in(before), phrasing.phrases_in(after)
+    changed, found = {"brought": new - old, "taken": old - new}, {}
+    for way in ways:
+        scores = [phrasing.score(phrase) / SCALE_OF_WORDS for phrase in changed[way].elements()]
         found[f"words {way} are usual"] = sum(scores) / 2
         found[f"words {way} are all usual"] = min(scores, default=0.0)
     return found

@@ -1,4 +1,4 @@
-"""How well an edit fits the rest of the program. A notebook repeats its phrases and shapes, and a slip stands out."""
+"""How well an edit fits the rest of the program. A notebook repeats its code and shapes, and a slip stands out."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from tfdebug.core.facts import Fact, Tensor
 from tfdebug.core.sources import Source, contains, start
 from tfdebug.diagnose.case import Case, Graph
 from tfdebug.diagnose.remembering import remembered
-from tfdebug.diagnose.repair.features.terms import MOST_OPS_READ, Features, lines_before_and_after
+from tfdebug.diagnose.repair.features.terms import MOST_OPS_READ, Features
 from tfdebug.diagnose.repair.outcome import Outcome
 from tfdebug.diagnose.repair.text import Edit, spliced
 from tfdebug.diagnose.walks import assigned_name, tensor_arguments
@@ -23,27 +23,28 @@ MOST_LINES_READ = 2_000
 _OTHER_DATA = ("other variable", "other entry", "other mask")
 _TOKEN = re.compile(r"\w+|\S")
 
-Phrase = tuple[str, ...]
+Triple = tuple[str, ...]
+"""Three tokens in a row, with the author's own names."""
 
 
-def of_the_phrases(case: Case, edit: Edit) -> Features:
+def of_the_echoes(case: Case, before: list[str], after: list[str]) -> Features:
     """What was done to the training data, say, is as a rule done to the test data too."""
-    known = _known_phrases(case.graph)
-    old, new = map(_phrases, lines_before_and_after(edit))
+    known = _known_triples(case.graph)
+    old, new = _triples(before), _triples(after)
     added, removed = new - old, old - new
     return {
-        "echoes other code": sum(known[phrase] > 0 for phrase in added) / (len(added) or 1),
-        "breaks an echo": sum(known[phrase] > removed[phrase] for phrase in removed) / (len(removed) or 1),
+        "echoes other code": sum(known[triple] > 0 for triple in added) / (len(added) or 1),
+        "breaks an echo": sum(known[triple] > removed[triple] for triple in removed) / (len(removed) or 1),
     }
 
 
 @remembered
-def _known_phrases(graph: Graph) -> Counter[Phrase]:
-    return _phrases([line for source in graph.sources for line in source.lines][:MOST_LINES_READ])
+def _known_triples(graph: Graph) -> Counter[Triple]:
+    return _triples([line for source in graph.sources for line in source.lines][:MOST_LINES_READ])
 
 
-def _phrases(lines: list[str]) -> Counter[Phrase]:
-    found: Counter[Phrase] = Counter()
+def _triples(lines: list[str]) -> Counter[Triple]:
+    found: Counter[Triple] = Counter()
     for line in lines:
         tokens = _TOKEN.findall(line.partition("#")[0])
         found.update(zip(tokens, tokens[1:], tokens[2:], strict=False))
