@@ -1,4 +1,4 @@
-"""An IPython shell that times cells in processor time, which other programs on the machine do not inflate."""
+"""An IPython shell that times cells, by default in processor time, which other programs do not inflate."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ import os
 import statistics
 import time
 import tracemalloc
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from IPython.core.interactiveshell import InteractiveShell
@@ -29,15 +30,16 @@ class Run:
 
 
 class Shell:
-    def __init__(self) -> None:
+    def __init__(self, clock: Callable[[], float] = time.process_time) -> None:
+        self.clock = clock
         config = Config({"HistoryManager": {"hist_file": ":memory:"}, "InteractiveShell": {"xmode": "Minimal"}})
         self.ipython = InteractiveShell.instance(config=config)
 
     def run(self, cell: str, *, fails: bool = False) -> Run:
         with capture_output() as captured:
-            started = time.process_time()
+            started = self.clock()
             result = self.ipython.run_cell(cell, store_history=True)
-            seconds = time.process_time() - started
+            seconds = self.clock() - started
         if result.success == fails or tfdebug.last_report().internal_errors:
             raise SystemExit(f"{cell}\n{captured.stdout}\n{tfdebug.last_report().internal_errors}")
         shown = [str(data) for output in captured.outputs for data in output.data.values()]

@@ -10,10 +10,9 @@ from benchmarks.shell import HEADER, Shell
 
 ROUNDS = 9
 
-SETUP = """
-import numpy as np, torch, keras
+TORCH_SETUP = """
+import torch
 from torch import nn
-a, b = np.ones(4), np.ones(4)
 x, y = torch.randn(6400, 32), torch.randint(0, 10, (6400,))
 loader = torch.utils.data.DataLoader(torch.utils.data.TensorDataset(x, y), batch_size=64)
 
@@ -50,6 +49,11 @@ class Transformer(nn.Module):
 
 mlp, transformer, ids = MLP(), Transformer(), torch.randint(0, 1000, (8, 129))
 sgd, adam = torch.optim.SGD(mlp.parameters(), 0.01), torch.optim.AdamW(transformer.parameters())
+"""
+
+SETUP = f"""{TORCH_SETUP}
+import numpy as np, keras
+a, b = np.ones(4), np.ones(4)
 dense = keras.Sequential([keras.Input((32,)), keras.layers.Dense(64, "relu"), keras.layers.Dense(10, "softmax")])
 dense.compile("sgd", "sparse_categorical_crossentropy")
 """

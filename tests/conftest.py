@@ -8,7 +8,7 @@ os.environ.setdefault("MPLBACKEND", "agg")
 
 
 def pytest_addoption(parser):
-    parser.addoption("--gpu", action="store_true", help="run tests/ops or one test of tests/gpu on a real GPU")
+    parser.addoption("--gpu", action="store_true", help="use a real GPU: see scripts/check_gpu.sh")
     parser.addoption("--emulated-gpu", action="store_true", help="run the kernels on the CPU; see test_kernels.py")
 
 

@@ -67,3 +67,21 @@ def test_an_op_that_has_worked_is_not_the_first_thing_to_change(kernel):
 def test_a_line_that_a_fix_leaves_idle_goes_with_its_comment(kernel):
     cell = "X = X.T  # rows first\nX @ np.ones(3)"
     assert run_all(kernel, f"{NUMPY}\nX = np.ones((9, 3))", cell).fixes[0].cell == "X @ np.ones(3)"
+
+
+def test_a_columns_values_come_from_the_line_that_wrote_that_column(kernel):
+    table = """
+        import pandas as pd, torch
+        sales = pd.DataFrame({"units": range(12)})
+        sales["month"] = sales["units"] + 1
+        sales["day"] = sales["units"] % 7
+        """
+    finding = run_all(kernel, table, 'torch.nn.Embedding(12, 2)(torch.tensor(sales["month"].values))')
+    assert 'gets its values on line 3 of cell [1], `sales["month"] =' in " ".join(finding.story)
+
+
+@pytest.mark.parametrize("void", [255, -1])
+def test_labels_that_fill_every_class_are_not_advised_to_be_renumbered(kernel, void):
+    cell = f"import torch\ntorch.nn.functional.cross_entropy(torch.ones(4, 3), torch.tensor([0, 1, 2, {void}]))"
+    advice = run_all(kernel, cell).advice[0]
+    assert advice.startswith(f"If {void} marks") and f"ignore_index={void}" in advice

@@ -122,7 +122,7 @@ class StandInGpu(TorchFunctionMode):
             raise RuntimeError("the tensors are on two devices, cuda:0 and cpu")
         if name in _READS:
             self._wait()
-        if name == "numpy":
+        if name in ("numpy", "__array__"):
             raise TypeError("a tensor on cuda:0 is no NumPy array")
         if self.asserted and name in self.raises_at:
             self._reported = True

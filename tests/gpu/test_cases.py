@@ -1,4 +1,4 @@
-"""The cells that tfdebug got wrong on an H100. With `--gpu` each needs its own process: see `make test-gpu`."""
+"""The cells that tfdebug got wrong on an H100."""
 
 import json
 from pathlib import Path

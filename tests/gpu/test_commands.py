@@ -43,13 +43,14 @@ def test_the_op_suite_loads_without_the_other_libraries():
     assert "test_gpu.py::" in listed and "test_conformance.py::" in listed
 
 
-def test_make_runs_the_op_suite_and_then_each_case_in_a_process_of_its_own(tmp_path):
+def test_make_runs_the_op_suite_and_then_each_test_in_a_process_of_its_own(tmp_path):
     pytest, log = tmp_path / "pytest", tmp_path / "log"
     pytest.write_text(NOTING_PYTEST.format(python=sys.executable, log=log))
     pytest.chmod(0o755)
     run("make", "test-gpu", f"BIN={tmp_path}", f"VENV={tmp_path}", f"--assume-old={tmp_path}/.test")
-    suite, *cases = log.read_text().splitlines()
+    suite, *tests = log.read_text().splitlines()
     assert suite == "tests/ops"
-    named = [max((name for name in CASES if name in case), key=len) for case in cases]
-    assert sorted(named) == sorted([*CASES, *CASES])  # untraced, and traced
-    assert run(sys.executable, "-m", "pytest", "--collect-only", "--quiet", *cases).splitlines()[: len(cases)] == cases
+    listed = run(sys.executable, "-m", "pytest", "tests/gpu", "--gpu", "--collect-only", "--quiet").splitlines()
+    assert sorted(tests) == sorted(line for line in listed if "::" in line)
+    assert all(any(case in test for test in tests) for case in CASES)
+    assert not any("cublas_may_be" in test for test in tests), "it needs the stand-in"

@@ -1,4 +1,4 @@
-"""A card for two devices or dtypes names the cause, and its fix is taken and run on the stand-in."""
+"""A card for two devices or dtypes names the cause, and its fix is taken and run."""
 
 import pytest
 
@@ -9,6 +9,11 @@ MOVED = "net = Net().to(device)"
 CALL = "net(torch.randn(4, 8).to(device))"
 BATCHES = "for x, y in DataLoader(TensorDataset(torch.randn(8, 8), torch.arange(8)), 4):\n    "
 TWO_STATES = "self.rnn = nn.LSTM(8, 4)\n    def start(self):\n        return torch.zeros(1, 4), torch.zeros(1, 4)"
+PLOTS = "import matplotlib.pyplot as plt"
+LOSSES = """\
+net, losses = nn.Linear(3, 1).cuda(), []
+for step in range(4):
+    losses.append(net(torch.ones(3).cuda()).sum())"""
 
 SLIPS = {
     "model": (model_class(), "net = Net()", CALL, "`net` was never moved", "Net().to(device)"),
@@ -90,7 +95,23 @@ SLIPS = {
         *("", "loss = nn.NLLLoss(weight=torch.ones(3))", "loss(torch.ones(2, 3).cuda(), torch.arange(2).cuda())"),
         *("`loss` was never moved", ").to(device)"),
     ),
-    "to NumPy": ("", "p = torch.ones(3).to(device)", "p.numpy()", "main memory", "p.cpu().numpy()"),
+    "to NumPy": ("", "p = torch.ones(3).to(device)", "p.numpy()", "main memory", "p.detach().cpu().numpy()"),
+    "labels to scikit-learn": (
+        *("from sklearn.metrics import f1_score", "y = torch.arange(4) % 2\nguess = y.cuda()", "f1_score(y, guess)"),
+        *("`guess` is on cuda", "f1_score(y, guess.cpu())"),
+    ),
+    "two outputs to a plot": (
+        *(PLOTS, "z = nn.Linear(3, 2).cuda()(torch.ones(9, 3).cuda())", "plt.scatter(z[:, 0], z[:, 1])"),
+        *("`z[:, 0]` is on cuda", "z[:, 0].detach().cpu(), z[:, 1].detach().cpu()"),
+    ),
+    "losses to a plot": (PLOTS, LOSSES, "plt.plot(losses)", "main memory", "[each.item() for each in losses]"),
+    "losses to NumPy": ("", LOSSES, "np.mean(losses)", "main memory", "[each.item() for each in losses]"),
+    "to an array": ("", "z = torch.ones(3).cuda()", "np.array(z.detach())", "main memory", "(z.detach().cpu())"),
+    "joined by NumPy": ("", "z = torch.arange(3).cuda()", "np.hstack([np.ones(2), z])", "`z` is on cuda", "z.cpu()"),
+    "array in a sum": (
+        *("", "z = torch.ones(3).cuda()\nshift = np.ones(3)", "z - shift"),
+        *("`shift` is a NumPy array", "z - torch.as_tensor(shift, device=device)"),
+    ),
     "dropped cast": ("", "x = torch.ones(4, 8).double()\nx.float()", "nn.Linear(8, 2)(x)", "drops", "x = x.float()"),
     "list left in float32": (
         model_class("self.more = []; self.more.append(nn.Linear(8, 8))", "return self.more[0](self.fc(x))"),
@@ -108,6 +129,27 @@ def test_the_cause_is_named_and_the_fix_runs(gpu, kernel, slip):
     (fix,) = finding.fixes
     assert added in "\n".join(fix.diff) and "cuda:0" not in "\n".join(fix.diff)
     take(kernel, fix, cells)
+
+
+@pytest.mark.parametrize(
+    ("cell", "added"),
+    [("frames * window", "frames * cp.asarray(window)"), ("np.array(frames)", "np.array(frames.get())")],
+)
+def test_numpy_and_cupy_are_mixed(real_gpu, kernel, cell, added):
+    (fix,) = run_all(kernel, "import numpy as np, cupy as cp\nframes, window = cp.ones((3, 4)), np.ones(4)", cell).fixes
+    assert fix.cell == added
+    kernel.setup(fix.cell)
+
+
+def test_an_array_given_to_a_layer_on_the_gpu_is_not_said_to_be_a_stray_tensor(gpu, kernel):
+    finding = run_all(kernel, IMPORTS, "nn.Linear(3, 1).cuda()(np.ones((2, 3)))")
+    assert finding.kind == "bad-argument" and "takes one torch tensor" in finding.summary
+
+
+def test_indices_in_an_array_need_not_be_on_the_gpu(gpu, notebook):
+    notebook.setup(IMPORTS)
+    ran = notebook.check("z = torch.ones(4, 3).cuda()\nz[np.array([0, 2])] * np.float32(2) + z.new_tensor(np.ones(3))")
+    assert (ran.error, ran.report.findings, ran.report.notes) == (None, [], [])
 
 
 def test_without_a_variable_for_the_device_the_models_own_is_used(gpu, kernel):

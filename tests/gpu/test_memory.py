@@ -41,8 +41,8 @@ def test_a_size_that_was_computed_from_values(kernel):
 
 
 @pytest.mark.parametrize("cell", ["x = torch.ones(64, 1).cuda() - torch.ones(64).cuda()", "[0] * 2**60"])
-def test_memory_that_is_merely_full_gets_no_card(gpu, notebook, cell):
-    gpu.free = 1024
+def test_memory_that_is_merely_full_gets_no_card(stand_in, notebook, cell):
+    stand_in.free = 1024
     ran = notebook.run(f"import torch\n{cell}")
     assert "Memory" in type(ran.error).__name__ and not ran.report.findings
 

@@ -103,7 +103,7 @@ def _maker(case: Case, operand: Operand, node: Node) -> tuple[Node, str] | None:
     if kind is Kind.DTYPE_MISMATCH:
         return last_to_change(node, lambda tensor: tensor.dtype), f"{name} becomes {operand.dtype}"
     if kind is Kind.DEVICE_MISMATCH:
-        return last_to_change(node, lambda tensor: tensor.device), f"{name} is put on {operand.device}"
+        return last_to_change(node, lambda tensor: tensor.device), f"{name} is made on {operand.device}"
     if kind is Kind.ACTIVATION_MISMATCH:
         return last_to_change(node, lambda tensor: tensor.activation), f"{name} gets its last activation"
     if kind in (Kind.RANK_MISMATCH, Kind.AXIS_OUT_OF_RANGE):

@@ -117,7 +117,20 @@ def last_to_compute(node: Node) -> Node:
         sources = tensor_arguments(node) if node.family.keeps_values else _wholes(node)
         if not sources:
             return node
-        node = sources[0]
+        column = _column_named(node)
+        node = _before_other_columns(sources[0], column) if column else sources[0]
+
+
+def _column_named(node: Node) -> str | None:
+    """The one that is read or written, as in `table["name"]`."""
+    key = node.operands[1].fact if isinstance(node.site, ast.Subscript) and len(node.operands) > 1 else None
+    return key if isinstance(key, str) else None
+
+
+def _before_other_columns(table: Node, column: str) -> Node:
+    while (written := maker(table)).op == "setitem" and _column_named(written) not in (None, column):
+        table = written.operands[0]
+    return table
 
 
 def _wholes(node: Node) -> list[Node]:

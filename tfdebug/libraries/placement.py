@@ -1,8 +1,11 @@
-"""How tensors and models are put on a device. Only in PyTorch is that left to the user's code."""
+"""How tensors and models are put on a device. Only PyTorch and CuPy leave that to the user's code."""
 
 from __future__ import annotations
 
 import ast
+
+from tfdebug.core.facts import Tensor
+from tfdebug.libraries.spelling import Spelling
 
 LIBRARY = "torch"
 FORWARD = "forward"
@@ -44,8 +47,22 @@ def moved(code: str, device: str | None) -> str:
     return f"{code}.to({device})" if device else f"{code}.cuda()"
 
 
-def on_host(code: str) -> str:
-    return f"{code}.cpu()"
+def on_host(code: str, tensor: Tensor) -> str:
+    """Fit for NumPy, which takes no tensor that has a gradient."""
+    if tensor.framework == "cupy":
+        return f"{code}.get()"
+    may_have_a_gradient = tensor.is_float and not code.endswith(".detach()")
+    return f"{code}.detach().cpu()" if may_have_a_gradient else f"{code}.cpu()"
+
+
+def each_on_host(code: str, item: Tensor) -> str:
+    return f"[{on_host('each', item) if item.rank else 'each.item()'} for each in {code}]"
+
+
+def from_numpy(array: Spelling, library: str, device: str | None) -> str | None:
+    if library == "cupy":
+        return array.call("cupy.asarray")
+    return array.call("torch.as_tensor", f"device={device or repr('cuda')}") if library == LIBRARY else None
 
 
 def device_of_tensor(code: str) -> str:

@@ -14,7 +14,7 @@ HOST = "cpu"
 # Whose tensors each dialect leaves where they are. It copies the others for you, as TensorFlow does with all of them.
 _NEVER_MOVED = {
     Dialect.STRICT: {"numpy", "cupy"},
-    Dialect.TORCH: {"torch"},
+    Dialect.TORCH: {"numpy", "torch"},
     Dialect.JAX: {"jax"},
     Dialect.NUMPY: {"numpy", "cupy", "torch"},
     Dialect.CUPY: {"numpy", "cupy"},
@@ -27,6 +27,15 @@ _HOW_TO_MOVE = {
     Dialect.NUMPY: "Move one of them, so that both are on the GPU or both in main memory.",
     Dialect.CUPY: "Move one of them: `cupy.asarray` copies to the current GPU, and `.get()` copies back.",
 }
+
+_HOW_TO_COPY_BACK = {
+    "torch": "Copy it there first, with `.detach().cpu()`. Of a single number, such as a loss, keep `.item()`.",
+    "cupy": "Copy it there first, with `.get()`.",
+}
+
+
+def device_of(tensor: Tensor) -> str | None:
+    return HOST if tensor.framework == "numpy" else tensor.device
 
 
 def may_be_one(first: str, second: str) -> bool:
@@ -41,7 +50,7 @@ def check_same_device(
     never_moved = _NEVER_MOVED.get(dialect, set())
     first: tuple[int, str] | None = None
     for position, tensor in enumerate(tensors):
-        device = HOST if tensor.framework == "numpy" else tensor.device
+        device = device_of(tensor)
         if device is None or tensor.framework not in never_moved:
             continue
         if host_scalars and device == HOST and tensor.rank == 0:
@@ -53,6 +62,15 @@ def check_same_device(
     if first is not None and (device := tensors[first[0]].device) is not None:
         return device
     return next((tensor.device for tensor in tensors if tensor.device is not None), None)
+
+
+def require_main_memory(tensor: Tensor, op: str) -> None:
+    """Of what is to become a NumPy array."""
+    how = _HOW_TO_COPY_BACK.get(tensor.framework)
+    if how and tensor.device not in (HOST, None):
+        operand = tensor.called("input").operand()
+        summary = f"`{operand.name}` is on {tensor.device}, but a NumPy array is in main memory"
+        raise ShapeError(Finding(Kind.DEVICE_MISMATCH, op, summary, [operand], advice=[how]))
 
 
 def _apart(tensors: Sequence[Tensor], devices: dict[int, str], op: str, dialect: Dialect) -> Finding:

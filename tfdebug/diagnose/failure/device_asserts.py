@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import copy
 import math
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from numpy.typing import NDArray
 from tfdebug.core import budget
 from tfdebug.core.bindings import LOOPS
 from tfdebug.core.errors import ShapeError
-from tfdebug.core.facts import UNSEEN, Layer, Opaque
+from tfdebug.core.facts import UNSEEN, Fact, Layer, Opaque, Tensor
 from tfdebug.core.report import Finding, Kind, Origin
 from tfdebug.core.sources import contains
 from tfdebug.core.violations import LossMisfit, OutOfRange
@@ -24,7 +25,7 @@ from tfdebug.diagnose.failure.index_sources import IndexSources
 from tfdebug.diagnose.failure.indirect import IndirectFailure
 from tfdebug.diagnose.failure.onward import follow_the_rest
 from tfdebug.diagnose.failure.postmortem import Failure
-from tfdebug.diagnose.failure.value_routes import is_repeated
+from tfdebug.diagnose.failure.value_routes import Effect, Move, is_repeated
 from tfdebug.diagnose.origins import rank_origins
 from tfdebug.diagnose.story import story
 from tfdebug.diagnose.walks import arguments, callee_name, is_seen, tensor_arguments
@@ -32,6 +33,7 @@ from tfdebug.infer.evaluator import named
 from tfdebug.infer.graph import Node, Trace, maker
 from tfdebug.infer.interpreter import Interpreter
 from tfdebug.infer.past import Run
+from tfdebug.infer.sizes import tensors_in
 from tfdebug.infer.symbols import Symbol
 from tfdebug.libraries import device_asserts
 from tfdebug.libraries.describe import MOST_VALUES_READ
@@ -43,6 +45,32 @@ MOST_SUSPECTS = 4
 RESTART = "Restart the kernel. Until then every use of the GPU fails with this error, even in correct code."
 
 _BEYOND_ANY_SIZE = 1 << 40
+
+
+@dataclass
+class _Indices:
+    """An argument whose values an op may check, or one entry of it, as in `model(**batch)`."""
+
+    node: Node
+    key: str | None = None
+
+    @property
+    def tensor(self) -> Tensor:
+        tensor: Tensor = self.node.fact if self.key is None else self.node.fact[self.key]
+        return tensor
+
+    @property
+    def name(self) -> str:
+        return self.node.name if self.key is None else f"{self.node.name}[{self.key!r}]"
+
+    def holding(self, values: NDArray[Any]) -> Fact:
+        """The whole argument, with these values."""
+        tensor = replace(self.tensor, values=values)
+        if self.key is None:
+            return tensor
+        entries = copy.copy(self.node.fact)
+        entries[self.key] = tensor
+        return entries
 
 
 def blame(error: BaseException, noticed: Failure, interpreter: Interpreter) -> Failure:
@@ -61,7 +89,8 @@ def blame(error: BaseException, noticed: Failure, interpreter: Interpreter) -> F
     for node, indices in _with_indices(ops):
         if not (limit := _limit(node, indices)):
             continue
-        clues = sources.clues(indices) if node.op else []
+        route = [] if indices.key is None else [Move(Effect.PICK, (indices.key,))]
+        clues = sources.clues(indices.node, route) if node.op else []
         for clue in clues:
             if finding := _finding_from(clue, node, indices):
                 finding.advice = [f"{limit}."] if clue.source.only_extremes else finding.advice
@@ -88,7 +117,8 @@ def _add_the_turn_before(interpreter: Interpreter, noticed: Failure) -> None:
 
 
 def _is_on_gpu(node: Node) -> bool:
-    return device_asserts.can_happen_on([argument.fact for argument in arguments(node)])
+    facts = [argument.fact for argument in arguments(node)]
+    return device_asserts.can_happen_on([*facts, *tensors_in(facts)])
 
 
 def _would_assert(finding: Finding) -> bool:
@@ -96,32 +126,40 @@ def _would_assert(finding: Finding) -> bool:
     return finding.violated(OutOfRange) is not None or finding.kind is Kind.ACTIVATION_MISMATCH
 
 
-def _with_indices(ops: Sequence[Node]) -> list[tuple[Node, Node]]:
+def _with_indices(ops: Sequence[Node]) -> list[tuple[Node, _Indices]]:
     """Each of the latest ops, with each of its arguments whose values it may check."""
     pairs = [
-        (node, argument)
+        (node, indices)
         for node in ops
-        for argument in tensor_arguments(node)
-        if (argument.fact.is_integer and not node.family.lays_out) or node.family is Family.LOSS
+        for indices in _tensors_given(node)
+        if (indices.tensor.is_integer and not node.family.lays_out) or node.family is Family.LOSS
     ]
     return pairs[-MOST_OPS_TRIED:]
 
 
-def _verdict(node: Node, indices: Node, values: NDArray[Any]) -> Finding | None:
+def _tensors_given(node: Node) -> list[_Indices]:
+    given = [_Indices(argument) for argument in tensor_arguments(node)]
+    for argument in arguments(node):
+        if isinstance(argument.fact, dict):
+            given += [_Indices(argument, key) for key, entry in argument.fact.items() if isinstance(entry, Tensor)]
+    return given
+
+
+def _verdict(node: Node, indices: _Indices, values: NDArray[Any]) -> Finding | None:
     """What the op's rule says to these values in the place of one argument's."""
-    given = replace(indices.fact, values=values.reshape(-1, *[1] * (indices.fact.rank - 1)))
+    given = indices.holding(values.reshape(-1, *[1] * (indices.tensor.rank - 1)))
     try:
-        node.compute([named(source, lambda part: given if part is indices else part.fact) for source in node.inputs])
+        node.compute([named(each, lambda part: given if part is indices.node else part.fact) for each in node.inputs])
     except ShapeError as error:
         finding = error.finding
         roles = ("indices", "target") if finding.violated(OutOfRange) else ("prediction",)
         checked = [operand.node for operand in finding.operands if operand.role in roles]
-        if finding.severity == "error" and _would_assert(finding) and indices.id in checked:
+        if finding.severity == "error" and _would_assert(finding) and indices.node.id in checked:
             return finding
     return None
 
 
-def _limit(node: Node, indices: Node) -> str | None:
+def _limit(node: Node, indices: _Indices) -> str | None:
     """What the values of an argument must be, if the op checks them."""
     if not node.op:
         callee = node.operands[0].fact
@@ -144,7 +182,7 @@ def _clears(clue: Clue) -> bool:
     return not is_repeated(maker(clue.source.node))
 
 
-def _finding_from(clue: Clue, node: Node, indices: Node) -> Finding | None:
+def _finding_from(clue: Clue, node: Node, indices: _Indices) -> Finding | None:
     distinct = np.unique(clue.values)
     finding = _verdict(node, indices, distinct)
     bounds = finding and finding.violated(OutOfRange)
@@ -157,15 +195,15 @@ def _finding_from(clue: Clue, node: Node, indices: Node) -> Finding | None:
     finding.restate(replace(misfit, cause=unplaced) if misfit else unplaced)
     if clue.source.is_drawn:
         finding.summary = finding.summary.replace(" holds ", " can hold ", 1)
-    shape = [size or 1 for size in indices.fact.shape]
+    shape = [size or 1 for size in indices.tensor.shape]
     if math.prod(shape) <= MOST_VALUES_READ:  # a batch with the same faults, for edits to be tried on
         batch = np.resize(np.array([bounds.index, bounds.low, bounds.high], distinct.dtype), shape)
-        indices.fact = replace(indices.fact, values=batch)
+        indices.node.fact = indices.holding(batch)
     node.verdict, node.predicted = finding, UNSEEN
     return finding
 
 
-def _whereabouts(clue: Clue, bounds: OutOfRange, indices: Node) -> str:
+def _whereabouts(clue: Clue, bounds: OutOfRange, indices: _Indices) -> str:
     source, span = clue.source, f"from {bounds.low:.12g} to {bounds.high:.12g}"
     if source.is_drawn:
         return f"The values of `{indices.name}` are drawn at random, {span}."
@@ -186,7 +224,7 @@ def _caused_by(node: Node, finding: Finding, noticed: Failure, trace: Trace) -> 
 
 
 def _explain(case: Case, runs: Sequence[Run]) -> None:
-    if case.out_of_range and all(argument.fact.values is None for argument in tensor_arguments(case.node)):
+    if case.out_of_range and all(given.tensor.values is None for given in _tensors_given(case.node)):
         case.finding.story, case.finding.origins = story(case), rank_origins(case, [], [])
         return  # any edit would pass without the values
     explain(case, runs)

@@ -38,10 +38,9 @@ class IndexSources:
                 if changed := _changed_by(node):
                     self._changed[maker(changed)] = node.id
 
-    def clues(self, indices: Node) -> list[Clue]:
+    def clues(self, indices: Node, route: Route) -> list[Clue]:
         """The fullest first. A batch that is still there comes after the data that it was cut from."""
         found: list[Clue] = []
-        route: Route = []
         node = indices
         for _ in range(MOST_STEPS_BACK):
             if clue := self._held(node, route) or (None if node in self._changed else _made(node, route)):

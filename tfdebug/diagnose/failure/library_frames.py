@@ -12,7 +12,7 @@ from typing import Any
 
 from tfdebug.core.errors import ShapeError
 from tfdebug.core.facts import UNSEEN, Fact, Layer, Tensor
-from tfdebug.core.report import Finding
+from tfdebug.core.report import Finding, Kind
 from tfdebug.core.sources import Definition, file_source
 from tfdebug.diagnose.failure import births, first_calls, uneven_samples
 from tfdebug.diagnose.failure.frames import Stop, place_in
@@ -30,6 +30,7 @@ from tfdebug.libraries import dead_frames, registry
 from tfdebug.libraries.base import Op
 from tfdebug.libraries.models import is_layer
 from tfdebug.rules.axes import size_product
+from tfdebug.rules.devices import HOST, may_be_one
 
 _DEEPEST_PATH = 6
 
@@ -78,7 +79,9 @@ def _in_the_users_terms(finding: Finding, call: Node) -> None:
     by_keyword = dict(zip([f"argument {word.arg}" for word in keywords][::-1], call.operands[::-1], strict=False))
     for operand in finding.operands:
         alike = [tensor for tensor in passed if (tensor.shape, tensor.dtype) == (operand.shape, operand.dtype)]
-        if argument := by_keyword.get(operand.name):
+        if finding.kind is Kind.DEVICE_MISMATCH:  # a library converts its arguments in their order
+            alike = [tensor for tensor in passed if may_be_one(tensor.device or HOST, operand.device or HOST)][:1]
+        elif argument := by_keyword.get(operand.name):
             alike = [tensor for tensor in alike if tensor.node == argument.id]
         elif len(alike) > 1:  # the entries of a batch, as in `model(**batch)`
             alike = [tensor for tensor in alike if tensor.name.endswith(f"['{operand.name.rpartition(' ')[2]}']")]

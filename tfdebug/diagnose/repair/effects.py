@@ -44,16 +44,19 @@ _USES_OTHER_DATA = ("other variable", "other entry", "other mask", "swap operand
 
 
 def is_beside_the_point(case: Case, edit: Edit) -> bool:
-    """No change of shape mends a dtype or a device, and no size makes raw data like the transformed."""
+    """No change of shape mends a dtype, and no size makes raw data like the transformed."""
     if _MEANS.get(edit.kind) == "resizes" and skipped_steps(case):
         return True
+    if case.finding.kind is Kind.DEVICE_MISMATCH:  # to leave out `.cuda()` would pass, but the author wants the GPU
+        return edit.kind not in ("cast", "other variable")
     is_a_loss_misfed = case.node.family is Family.LOSS and case.finding.kind is Kind.ACTIVATION_MISMATCH
-    if edit.kind == "other axis" and is_a_loss_misfed:  # the softmax would only go unseen
+    # A softmax over another axis may be meant, so the rule lets it pass. As an edit it would only hide the slip.
+    if edit.kind == "other axis" and is_a_loss_misfed:
         return True
     is_of_shape = (
         edit.kind in ("swap sizes", "shape gains a 1", "other nesting") or _MEANS.get(edit.kind) in _OF_SHAPE_ALONE
     )
-    return is_of_shape and case.finding.kind in (Kind.DTYPE_MISMATCH, Kind.DEVICE_MISMATCH)
+    return is_of_shape and case.finding.kind is Kind.DTYPE_MISMATCH
 
 
 def effect_of(case: Case, edit: Edit, outcome: Outcome) -> object:

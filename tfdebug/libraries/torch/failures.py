@@ -1,4 +1,4 @@
-"""Failures that only PyTorch's own dead frames can explain: loading a checkpoint, collating a batch, a gradient."""
+"""Failures that only PyTorch's own dead frames can explain: a checkpoint, a batch, a gradient, a copy for NumPy."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from types import CodeType, FrameType
 from typing import Any
 
+from tfdebug.core.errors import ShapeError
 from tfdebug.core.report import Finding, Shape
 from tfdebug.core.violations import OddSample
 from tfdebug.libraries.describe import describe
@@ -16,6 +17,7 @@ from tfdebug.libraries.torch.tensors import describe_tensor
 from tfdebug.rules.arrays.gradients import wrong_gradient
 from tfdebug.rules.data.checkpoints import compare_checkpoint, nested_checkpoint
 from tfdebug.rules.data.collation import odd_sample, odd_sample_in_worker
+from tfdebug.rules.devices import require_main_memory
 from tfdebug.rules.dialects import Dialect
 
 _LOAD = "load_state_dict"
@@ -27,6 +29,8 @@ _BAD_GRADIENT = re.compile(r"Function (\w+)Backward\d* .* at index (\d+) - got \
 
 def from_frame(frame: FrameType, error: BaseException) -> Finding | None:
     torch = sys.modules["torch"]
+    if frame.f_code is torch.Tensor.__array__.__code__:
+        return _left_on_its_device(frame.f_locals["self"])
     if not isinstance(error, RuntimeError):
         return None
     if frame.f_code is torch.nn.Module.load_state_dict.__code__:
@@ -38,6 +42,17 @@ def from_frame(frame: FrameType, error: BaseException) -> Finding | None:
     if frame.f_globals is vars(torch.autograd) and (found := _BAD_GRADIENT.search(str(error))):
         returned, wanted = (tuple(map(int, re.findall(r"\d+", sizes))) for sizes in found.groups()[2:])
         return wrong_gradient(found[1], int(found[2]), returned, wanted)
+    return None
+
+
+def _left_on_its_device(tensor: Any) -> Finding | None:
+    """NumPy asked for its values, perhaps for scikit-learn, pandas or a plot."""
+    described = describe_tensor(tensor)
+    try:
+        if described:
+            require_main_memory(described.called("argument input"), "numpy")
+    except ShapeError as error:
+        return error.finding
     return None
 
 

@@ -18,7 +18,7 @@ from tfdebug.rules.arrays.elementwise import operands, owner
 from tfdebug.rules.arrays.linalg import diagonal, wrong_rank
 from tfdebug.rules.arrays.slices import range_length
 from tfdebug.rules.axes import count_axes, differing_axes, normalize_axis, size_product
-from tfdebug.rules.devices import check_same_device
+from tfdebug.rules.devices import require_main_memory
 from tfdebug.rules.dialects import Dialect
 from tfdebug.rules.kinds import checked, expect
 
@@ -110,7 +110,7 @@ def array(data: Fact, dtype: Fact, dialect: Dialect, *, device: str | None = Non
         require_no_results(data, "items")
     source = _nested(op, data, "items", dialect)
     if dialect is Dialect.NUMPY:
-        check_same_device([source, Tensor((), name="a NumPy array")], op, dialect)
+        require_main_memory(source, op)
     result = _new(source.shape, dtype, dtypes.own_dtype(source, dialect), dialect, device)
     if source.framework == dialect:
         result = replace(result, device=device or source.device)

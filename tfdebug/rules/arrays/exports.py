@@ -9,7 +9,7 @@ from tfdebug.core.facts import ACCEPTED, UNSEEN, Fact, Tensor
 from tfdebug.core.report import Finding, Kind
 from tfdebug.rules.arrays.sequences import one_value
 from tfdebug.rules.axes import size_product
-from tfdebug.rules.devices import HOST
+from tfdebug.rules.devices import require_main_memory
 from tfdebug.rules.kinds import checked
 
 _IS_NUMPY_STRICT = np.lib.NumpyVersion(np.__version__) >= "2.4.0"
@@ -67,9 +67,6 @@ def length(x: Tensor) -> Fact:
 @checked
 def to_numpy(x: Tensor, *, moves: bool) -> Tensor:
     """With `moves`, the call copies the tensor to main memory itself."""
-    x = x.called("input")
-    if not moves and x.device not in (HOST, None):
-        summary = f"`{x.name}` is on {x.device}, but a NumPy array is in main memory"
-        advice = "Copy it there first, with `.cpu()`."
-        raise ShapeError(Finding(Kind.DEVICE_MISMATCH, "numpy", summary, [x.operand()], advice=[advice]))
+    if not moves:
+        require_main_memory(x, "numpy")
     return Tensor(x.shape, x.dtype, "numpy", activation=x.activation)

@@ -312,8 +312,10 @@ def _check_integer(op: str, source: Tensor, index: Tensor, axis: int, dialect: D
     size = source.shape[axis]
     if size is None or index.values is None or -size <= index.values < size:
         return
+    if index.framework != "cupy":  # CuPy cannot check a number that is on the GPU
+        bounds = bounds or _INTEGER_BOUNDS.get(dialect)
     try:
-        check_indices(source, index, axis, op, dialect, bounds or _INTEGER_BOUNDS.get(dialect, INDEXING[dialect]))
+        check_indices(source, index, axis, op, dialect, bounds or INDEXING[dialect])
     except ShapeError as error:
         finding = error.finding
         span = f"runs from 0 to {size - 1}" if size else "is empty"

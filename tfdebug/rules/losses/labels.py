@@ -233,16 +233,18 @@ def _ways_into_range(call: LossCall, distinct: list[int], classes: int, fitting:
     target, low, high = call.target.name, distinct[0], distinct[-1]
     keyword = "ignore_index" if call.dialect is Dialect.TORCH else "ignore_class"
     widen = f"If there are {high + 1} classes, give the model's last layer {high + 1} units, one for each."
+    leaves_no_room = len(distinct) > classes  # so no renumbering can do
     if low < 0:
-        return [f"Number the classes from 0. If {low} marks padding, pass `{keyword}={low}`."]
+        padding = f"If {low} marks padding, pass `{keyword}={low}`."
+        return [padding] if leaves_no_room else [f"Number the classes from 0. {padding}"]
     if fitting:
         return [widen, f"Or keep the one unit, and use `{fitting}`."]
     if low == 1 and high == classes:
         return [f"If the labels count from 1, subtract 1 from `{target}`.", widen]
     if high >= 2 * max(classes, len(distinct)):
         held = f"only {low} and {high}" if len(distinct) == 2 else counted(len(distinct), "distinct value")
-        return [
-            f"`{target}` holds {held}, so number its classes from 0 to {classes - 1}.",
-            f"If {high} marks what is to be left out, pass `{keyword}={high}`.",
-        ]
+        ignore = f"If {high} marks what is to be left out, pass `{keyword}={high}`."
+        if leaves_no_room:
+            return [ignore, f"`{target}` holds {held}. If each is a class, number them from 0, and give each a unit."]
+        return [f"`{target}` holds {held}, so number its classes from 0 to {classes - 1}.", ignore]
     return [widen, f"If there are only {classes}, number them from 0 to {classes - 1}."]

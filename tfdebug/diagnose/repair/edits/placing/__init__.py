@@ -17,14 +17,21 @@ from tfdebug.rules.devices import HOST
 
 __all__ = ["Cause", "causes"]
 
-_OF_A_DEVICE = (dropped.dropped_copies, of_models.not_moved, of_tensors.made_on_the_host, of_tensors.never_copied)
+_OF_A_DEVICE = (
+    dropped.dropped_copies,
+    of_models.not_moved,
+    of_tensors.left_in_numpy,
+    of_tensors.made_on_the_host,
+    of_tensors.never_copied,
+)
 _OF_A_DTYPE = (dropped.dropped_copies, of_models.not_converted)
 
 
 def causes(case: Case, names: Names) -> list[Cause]:
     """All that has to change for the op to pass. Empty if the finding is of another kind, or no cause shows."""
     operands, kind = case.operands, case.finding.kind
-    if kind is Kind.DEVICE_MISMATCH and len(operands) == 1:
+    is_for_numpy = len(operands) == 1 or case.finding.library == "numpy"
+    if kind is Kind.DEVICE_MISMATCH and is_for_numpy and case.node.call:
         return of_tensors.not_copied_back(case)
     if kind is Kind.DEVICE_MISMATCH and len(operands) == 2:
         # Between two GPUs, the data goes to the weights.

@@ -4,27 +4,65 @@ from __future__ import annotations
 
 import ast
 
-from tfdebug.core.facts import Tensor
+from tfdebug.core.facts import Fact, Tensor
 from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.parameters import parameter_names
 from tfdebug.diagnose.repair.edits.placing.stray import Cause, Stray, edit_of
-from tfdebug.diagnose.repair.text import is_value, tight, with_argument
-from tfdebug.diagnose.walks import arguments, is_seen, tensor_arguments
+from tfdebug.diagnose.repair.text import Change, Edit, is_value, tight, with_argument
+from tfdebug.diagnose.walks import arguments, is_seen, last_to_change, tensor_arguments
 from tfdebug.infer.graph import Link, Node
+from tfdebug.infer.sizes import tensors_in
+from tfdebug.infer.symbols import Repeated
 from tfdebug.libraries import placement
+from tfdebug.rules.devices import HOST
+
+
+def _can_wrap(node: Node) -> bool:
+    return is_value(node) and not node.scope.library
 
 
 def _can_move(node: Node) -> bool:
-    is_a_tensor = isinstance(node.fact, Tensor) and node.fact.framework == placement.LIBRARY
-    return is_a_tensor and is_value(node) and not node.scope.library
+    return isinstance(node.fact, Tensor) and node.fact.framework == placement.LIBRARY and _can_wrap(node)
 
 
 def not_copied_back(case: Case) -> list[Cause]:
-    return [
-        Cause(node, "", edit_of(node, f"copy `{node.name}` to main memory first.", placement.on_host(tight(node))))
-        for node in tensor_arguments(case.node)[:1]
-        if _can_move(node)
-    ]
+    """NumPy stops at the first argument on a GPU, and would stop at the next."""
+    astray = [node for node in arguments(case.node) if any(map(_is_on_a_gpu, tensors_in(node.fact)))]
+    changes = [Change(node, code) for node in astray if _can_wrap(node) and (code := _copied_back(node))]
+    if not astray or len(changes) < len(astray):
+        return []
+    names = " and ".join(f"`{node.name}`" for node in astray)
+    return [Cause(astray[0], "", Edit("move", f"copy {names} to main memory first.", changes))]
+
+
+def _is_on_a_gpu(fact: Fact) -> bool:
+    return isinstance(fact, Tensor) and fact.device not in (HOST, None)
+
+
+def _copied_back(node: Node) -> str | None:
+    fact = node.fact
+    if isinstance(fact, Tensor):
+        return placement.on_host(tight(node), fact)
+    items = [fact.item] if isinstance(fact, Repeated) else fact
+    if isinstance(items, list) and all(map(_is_on_a_gpu, items)):
+        return placement.each_on_host(tight(node), items[0])
+    return None
+
+
+def left_in_numpy(stray: Stray) -> list[Cause]:
+    other = next((node for node in tensor_arguments(stray.case.node) if stray.is_like_the_other(node.fact)), None)
+    if not other or _is_written_into(stray):
+        return []
+    found = []
+    for node in stray.arguments:
+        if not isinstance(node.fact, Tensor) or node.fact.framework != "numpy" or not _can_wrap(node):
+            return []
+        array, devices = stray.names.spelling(node), (stray.device_code(node), repr(stray.other.device))
+        text, meaning = (placement.from_numpy(array, other.fact.framework, device) for device in devices)
+        edit = edit_of(node, f"copy `{node.name}` to the GPU.", text, meaning) if text else None
+        made = last_to_change(node, lambda tensor: tensor.framework)
+        found.append(Cause(made if is_seen(made) else node, f"`{node.name}` is a NumPy array, in main memory.", edit))
+    return found
 
 
 def made_on_the_host(stray: Stray) -> list[Cause]:

@@ -16,7 +16,7 @@ from tfdebug.diagnose.walks import ancestors, arguments
 from tfdebug.infer.graph import Node
 from tfdebug.infer.sizes import tensors_in
 from tfdebug.libraries import placement
-from tfdebug.rules.devices import may_be_one
+from tfdebug.rules.devices import device_of, may_be_one
 
 
 @dataclass
@@ -43,7 +43,7 @@ class Stray:
 
     def _is_astray(self, tensor: Tensor) -> bool:
         if self.of_devices:
-            return tensor.rank > 0 and tensor.device == self.operand.device
+            return tensor.rank > 0 and device_of(tensor) == self.operand.device
         return tensor.dtype == self.operand.dtype
 
     def _may_hold_it(self, node: Node) -> bool:
