@@ -11,6 +11,7 @@ from typing import Any
 
 from tfdebug.core.bindings import assigned, imported, needed
 from tfdebug.core.facts import Fact, Opaque
+from tfdebug.core.page import Page
 from tfdebug.core.sources import Source, Sources
 from tfdebug.infer import past
 from tfdebug.infer.graph import Trace
@@ -121,6 +122,12 @@ class History:
                 latest = definitions.setdefault(definition.name, definition)
                 if latest not in source.tree.body and ast.dump(latest) != ast.dump(definition):
                     source.redefined.add(definition)
+
+    def find_edits_not_run(self, page: Page) -> None:
+        """A file that is older than a cell's last run says nothing of that cell, and neither does a text that ran."""
+        for source, run in {run.source: run for run in self.runs}.items():
+            typed = None if source.outdated or run is self.running else page.edited(source, run.began)
+            source.typed = typed if typed and typed.raw not in self._texts and typed.tree.body else None
 
 
 def _count_one_less(counts: Counter[Any], key: object) -> None:

@@ -1,6 +1,9 @@
+import json
+
 import pytest
 
 from tfdebug.diagnose import explanation
+from tfdebug.magic.saved_notebook import PATH_FROM_JUPYTER
 
 
 @pytest.fixture
@@ -15,3 +18,17 @@ def repairs(monkeypatch):
 
     monkeypatch.setattr(explanation, "search", watched)
     return found
+
+
+@pytest.fixture
+def save(tmp_path, monkeypatch):
+    """Saves a notebook of these cells, whose ids are id0, id1 and so on, where the kernel looks for it."""
+    file = tmp_path / "Übung 1.ipynb"
+    monkeypatch.setenv(PATH_FROM_JUPYTER, str(file))
+
+    def write(*cells):
+        code = [{"cell_type": "code", "id": f"id{n}", "source": cell.splitlines(True)} for n, cell in enumerate(cells)]
+        file.write_text(json.dumps({"cells": [{"cell_type": "markdown", "source": "# Marks"}, *code]}))
+        return file
+
+    return write

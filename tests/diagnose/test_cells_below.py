@@ -1,25 +1,9 @@
 """The cells below the one that failed are read from the saved notebook, as evidence for and against a fix."""
 
-import json
-
 import pytest
 
 from tests.diagnose.helpers import NUMPY, TORCH, run_all, run_as, take
 from tfdebug.magic.saved_notebook import PATH_FROM_JUPYTER, PATH_FROM_VS_CODE
-
-
-@pytest.fixture
-def save(tmp_path, monkeypatch):
-    file = tmp_path / "Übung 1.ipynb"
-    monkeypatch.setenv(PATH_FROM_JUPYTER, str(file))
-
-    def write(*cells):
-        code = [{"cell_type": "code", "id": f"id{n}", "source": cell.splitlines(True)} for n, cell in enumerate(cells)]
-        file.write_text(json.dumps({"cells": [{"cell_type": "markdown", "source": "# Marks"}, *code]}))
-        return file
-
-    return write
-
 
 SCALED = [TORCH, "x = torch.rand(8, 5, 3)\nscale = torch.rand(5)", "x = x * scale"]
 TAKES_FIVE = "layer = nn.Linear(5, 2)\nscores = layer(x)"

@@ -60,3 +60,11 @@ def test_a_slip_is_found_and_its_fix_gives_the_numbers_that_were_meant(notebook,
         assert findings_of(notebook, list(mended.values())) == []
         got = notebook.run("__import__('numpy').asarray(getattr(result, 'detach', lambda: result)())").result
         assert got.squeeze() == pytest.approx(meant.squeeze(), rel=1e-4, abs=1e-6)
+
+
+def test_no_fix_for_an_accidental_broadcast_makes_more_values(notebook):
+    notebook.setup(
+        "import torch\nX, model = torch.randn(50, 3), torch.nn.Linear(3, 1)\ny = X @ torch.tensor([1.0, 2, 3])"
+    )
+    ran = notebook.check("loss = ((model(X) - y) ** 2).mean()")
+    assert "model(X).squeeze(1)" in ran.finding.fixes[0].cell and "use `*`" not in " ".join(ran.finding.advice)

@@ -35,6 +35,7 @@ def test_a_broadcast_that_fills_the_gpu_is_named(gpu, kernel, case):
     finding = run(kernel, case).finding
     assert (finding.kind, [each.shape for each in finding.operands]) == ("out-of-memory", [(400_000, 1), (400_000,)])
     assert "axis of size 1" in finding.summary and "asks for 596 GiB" in " ".join(finding.notes)
+    assert finding.severity == "error" and finding.fixes[0].checked
 
 
 @pytest.mark.parametrize(

@@ -19,6 +19,7 @@ from types import CodeType
 from typing import Any
 
 from tfdebug.core.assertions import as_pytest_compiles, is_rewritten
+from tfdebug.core.installs import is_installed_elsewhere
 from tfdebug.core.report import Location
 from tfdebug.core.silence import no_warnings
 
@@ -102,6 +103,8 @@ class Source:
     """The cell has since been edited and run again, so these lines no longer exist."""
     redefined: set[ast.stmt] = field(default_factory=set)
     """Its classes and functions that a later cell has defined in other words."""
+    typed: Source | None = None
+    """What the cell holds now, if it has been edited but not run again."""
     _definitions: dict[CodeType, Definition | None] = field(default_factory=dict)
     placed: dict[CodeType, CodeType] = field(default_factory=dict)
     """For each function that was found, the same instructions with the positions that they have in this text."""
@@ -157,7 +160,19 @@ class Source:
 
     def is_gone(self, site: ast.AST) -> bool:
         """Whether the user has replaced this code since it ran."""
-        return self.outdated or (bool(self.redefined) and self.top_statement(site) in self.redefined)
+        if self.outdated or not (self.redefined or self.typed):
+            return self.outdated
+        statement = self.top_statement(site)
+        return statement in self.redefined or (self.typed is not None and statement in self.not_in(self.typed))
+
+    def not_in(self, other: Source) -> list[ast.stmt]:
+        """The top-level statements that the other lacks, whatever its comments and its layout."""
+        theirs = set(other._plain_statements.values())
+        return [statement for statement, text in self._plain_statements.items() if text not in theirs]
+
+    @cached_property
+    def _plain_statements(self) -> dict[ast.stmt, str]:
+        return {statement: ast.unparse(statement) for statement in self.tree.body}
 
     def statement(self, site: ast.AST) -> ast.stmt:
         while not isinstance(site, ast.stmt):
@@ -294,7 +309,9 @@ def _is_a_cell(filename: str) -> bool:
 def is_users_file(filename: str) -> bool:
     if filename.startswith(tuple(included)) or _is_a_cell(filename):
         return True
-    return not filename.startswith(("<", *_INSTALLED)) and not _NOT_THE_USERS.search(filename)
+    if filename.startswith(("<", *_INSTALLED)) or _NOT_THE_USERS.search(filename):
+        return False
+    return not is_installed_elsewhere(filename)
 
 
 class Sources:

@@ -13,6 +13,7 @@ from functools import cached_property
 
 from tfdebug.core.errors import ShapeError
 from tfdebug.core.facts import UNSEEN, Layer, Tensor
+from tfdebug.core.page import Page
 from tfdebug.core.report import Finding, Kind, Operand, Shape
 from tfdebug.core.sources import Source
 from tfdebug.core.violations import OutOfRange
@@ -20,7 +21,7 @@ from tfdebug.diagnose.counters import Sweep, range_of, sweeps_of
 from tfdebug.diagnose.lints.suspicion import Remedy, Suspicion
 from tfdebug.diagnose.walks import MOST_PIECES, arguments, is_seen, tensor_arguments
 from tfdebug.infer.axes import Axes
-from tfdebug.infer.graph import Link, Node, Trace, maker
+from tfdebug.infer.graph import Link, Node, Scope, Trace, maker
 from tfdebug.infer.python_semantics import is_known
 from tfdebug.infer.sizes import Size, shapes_in, sizes_in
 from tfdebug.libraries.families import Family
@@ -84,6 +85,10 @@ class Graph:
         return list(dict.fromkeys(node.scope.source for node in self.written))
 
     @cached_property
+    def last_runs(self) -> dict[Source, Scope]:
+        return {node.scope.source: node.scope for node in self.trace.nodes if not node.scope.caller and node.ran}
+
+    @cached_property
     def lookups(self) -> dict[str, list[Node]]:
         """Reads of the numbers, tensors and layers that the code keeps in objects or dicts, by their text."""
         found = defaultdict(list)
@@ -110,6 +115,7 @@ class Case:
     node: Node
     suspicion: Suspicion | None = None
     """For a bug that raised nothing."""
+    page: Page = field(default_factory=Page)
     with_the_cells_below: Callable[[], Graph | None] = lambda: None
     """Makes a graph that goes on through the cells below the one that failed, if they are known."""
     sizes_at: dict[Node, list[tuple[str, int]]] = field(default_factory=dict)

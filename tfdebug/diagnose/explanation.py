@@ -36,8 +36,12 @@ def explain(case: Case, runs: Sequence[Run]) -> None:
         _follow_the_lint(case, case.suspicion, runs)
         return
     finding.story = story(case)
+    if edited_cell := order.edited_and_not_run(case):
+        _blame_the_order(case, edited_cell, runs, checked=False)
+        return
     twice = order.run_twice(case)
-    for disorder in filter(None, [twice, order.left_by_old_code(case, runs), *order.not_run_again(case, runs)]):
+    disorders = [twice, order.left_by_old_code(case, runs), *order.not_run_again(case, runs)]
+    for disorder in filter(None, [*disorders, *order.changed_from_below(case, runs)]):
         outcome = Replayer(case, names).replay([disorder.undo])
         if outcome and not outcome.passes_blindly:
             _blame_the_order(case, disorder, runs, checked=outcome.certain and not outcome.later)
@@ -99,8 +103,9 @@ def _blame_the_order(case: Case, disorder: order.Disorder, runs: Sequence[Run], 
     finding = case.finding
     finding.story.insert(0, disorder.sentence)
     finding.advice = ["Run the cells once each, from the top."]
+    runs = [run for run in runs if run.source not in disorder.below]
     rerun = cells_to_rerun(runs, [*disorder.cells, *_cell_of_a_half_trained_model(case)], case.trace.sources.current)
     at = case.trace.location(disorder.read)
-    finding.fixes = [Fix("Change no code: the cause is the order in which the cells ran.", checked, at=at, rerun=rerun)]
+    finding.fixes = [Fix(disorder.title, checked, at=at, rerun=rerun)]
     is_there = not disorder.read.scope.source.is_gone(disorder.read.site)
     finding.origins = rank_origins(case, [], [(disorder.read, "this ran out of order")] if is_there else [])

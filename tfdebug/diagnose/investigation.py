@@ -6,7 +6,7 @@ import ast
 import copy
 import traceback
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import cache, partial
 from typing import Any
 
@@ -14,6 +14,7 @@ from tfdebug.capture.interrupts import is_interrupt
 from tfdebug.capture.recorder import Recorder
 from tfdebug.core import budget
 from tfdebug.core.bindings import needed
+from tfdebug.core.page import Page
 from tfdebug.core.report import Finding, Report, Shape
 from tfdebug.core.sources import Source, Sources, compile_quietly
 from tfdebug.diagnose.case import Case, Graph
@@ -64,10 +65,10 @@ class Investigation:
         sources: Sources,
         announce: Callable[[Finding], None] = lambda _: None,
         history: History | None = None,
-        cells_below: Callable[[Source], Iterable[Source]] = lambda _: (),
+        page: Page | None = None,
     ) -> None:
         """`announce` hears of a warning at once where the code may go on for long."""
-        self._cells_below = cells_below
+        self._page = page or Page()
         self._sources, self._announce, self._history = sources, announce, history or History()
         self._interpreter = Interpreter(Trace(sources))
         self._recorder: Recorder | None = None
@@ -179,12 +180,13 @@ class Investigation:
             report.findings.append(suspicion.finding)
         if found or warned:
             self._history.find_edited_cells()
+            self._history.find_edits_not_run(self._page)
             if self._wanted_result:
                 require_result(self._interpreter, *self._wanted_result)
             graph = Graph(trace)
             below = cache(partial(self._graph_with_the_cells_below, failure))
-            cases = [Case(graph, finding, node, with_the_cells_below=below) for node, finding in found]
-            cases += [Case(graph, suspicion.finding, suspicion.node, suspicion) for suspicion in warned]
+            cases = [Case(graph, finding, node, page=self._page, with_the_cells_below=below) for node, finding in found]
+            cases += [Case(graph, suspicion.finding, suspicion.node, suspicion, self._page) for suspicion in warned]
             for case in cases:
                 how = failure.explain if isinstance(failure, IndirectFailure) and case.node is failed else explain
                 self._guard(partial(how, case, self._history.runs))
@@ -197,7 +199,7 @@ class Investigation:
         failed = failure.frames[0][1] if failure and failure.frames else None
         if not failed or failed.source is not self._sources.current or failed.owner is not failed.source.tree:
             return None
-        cells, longer = self._cells_below(failed.source), list[Trace]()
+        cells, longer = self._page.cells_below(failed.source), list[Trace]()
         self._guard(lambda: longer.append(onward.with_the_cells_below(self._interpreter, failed, cells)))
         return Graph(longer[0]) if longer and len(longer[0].nodes) > len(self._trace.nodes) else None
 

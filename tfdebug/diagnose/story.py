@@ -45,7 +45,7 @@ def story(case: Case) -> list[str]:
     if counts_positions(case):
         told.append("The indices count positions, so the sequence is longer than the table has rows.")
     if (odd := case.changed_operand) is not None:
-        told.append(f"This line ran before, when `{odd[0].name}` was {format_shape(odd[1])}.")
+        told.append(f"The failing line ran before, when `{odd[0].name}` was {format_shape(odd[1])}.")
     return [*_meaning(case), *_recount(case), *told]
 
 
@@ -134,7 +134,9 @@ def _quote(case: Case, node: Node) -> str:
     if len(text) > LONGEST_QUOTE or source.statement(node.site).lineno != node.line:
         call = next((site for site in (node.site, *source.ancestors(node.site)) if isinstance(site, ast.Call)), None)
         text = " ".join(source.segment(call).split()) if call else text
-    return f"{at}, `{text if len(text) <= LONGEST_QUOTE else text[: LONGEST_QUOTE - 1] + '…'}`"
+    cell = node.scope.root
+    run = "" if case.graph.last_runs.get(cell.source, cell) is cell else "an earlier run of "
+    return f"{run}{at}, `{text if len(text) <= LONGEST_QUOTE else text[: LONGEST_QUOTE - 1] + '…'}`"
 
 
 def _chosen(case: Case) -> list[Clash]:

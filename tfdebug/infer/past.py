@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -42,6 +43,7 @@ class Run:
     remembered: Mapping[str, Fact] = field(default_factory=dict)
     scope: Scope | None = None
     """Its place in the kernel's graph, once it has one."""
+    began: float = field(default_factory=time.time)
 
     @property
     def stop(self) -> ast.stmt | None:

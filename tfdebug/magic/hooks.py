@@ -6,7 +6,6 @@ import ast
 import contextlib
 import sys
 import traceback
-from functools import partial
 from typing import Any, Literal
 
 from IPython.display import display
@@ -76,8 +75,8 @@ class Hooks(ast.NodeTransformer):
         self.show(report)
 
     def investigate(self, source: Source | None) -> Investigation:
-        below = partial(saved_notebook.cells_below, self.shell)
-        return Investigation(self.history.sources(source), self._announce, self.history, below)
+        page = saved_notebook.SavedNotebook(self.shell)
+        return Investigation(self.history.sources(source), self._announce, self.history, page)
 
     def _announce(self, finding: Finding) -> None:
         if "%tfcheck" in self.raw or self.presenter.is_new(finding):

@@ -1,13 +1,16 @@
-"""The cells that stand below one in its notebook. A kernel is sent only what runs, so they come from the saved file."""
+"""What the notebook's saved file tells of the page: the order of its cells, and the text that has not run."""
 
 from __future__ import annotations
 
 import json
 import os
 from collections.abc import Iterator
+from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from tfdebug.core.page import Page
 from tfdebug.core.silence import no_warnings
 from tfdebug.core.sources import Source
 from tfdebug.history import LIKENESS_OF_AN_EDITED_CELL, likeness
@@ -24,21 +27,43 @@ class _SavedCell(NamedTuple):
     text: str
 
 
-def cells_below(shell: Any, cell: Source) -> Iterator[Source]:
-    """There are none where the file cannot be found or read, or does not have the cell."""
-    saved = _code_cells(str(shell.user_ns.get(PATH_FROM_VS_CODE) or os.environ.get(PATH_FROM_JUPYTER, "")))
-    position, characters = _position_of(cell, saved), 0
-    for below in saved[position + 1 :] if position is not None else ():
-        characters += len(below.text)
-        if characters > MOST_CHARACTERS_BELOW:
-            return
+class SavedNotebook(Page):
+    """It is read when it is first asked, and tells nothing where the file cannot be found or read."""
+
+    def __init__(self, shell: Any) -> None:
+        self._shell = shell
+        self._file = Path(str(shell.user_ns.get(PATH_FROM_VS_CODE) or os.environ.get(PATH_FROM_JUPYTER, "")))
+
+    @cached_property
+    def _cells(self) -> list[_SavedCell]:
+        return _code_cells(self._file)
+
+    def cells_below(self, cell: Source) -> Iterator[Source]:
+        position, characters = _likely_position_of(cell, self._cells), 0
+        for below in self._cells[position + 1 :] if position is not None else ():
+            characters += len(below.text)
+            if characters > MOST_CHARACTERS_BELOW:
+                return
+            yield self._source(below)
+
+    def stands_below(self, cell: Source, other: Source) -> bool | None:
+        first, second = (_position_of(each, self._cells) for each in (cell, other))
+        return None if first is None or second is None else first > second
+
+    def edited(self, cell: Source, since: float) -> Source | None:
+        saved = next((each for each in self._cells if each.id == cell.cell_id), None) if cell.cell_id else None
+        try:
+            is_newer = saved is not None and saved.text != cell.raw and self._file.stat().st_mtime > since
+        except OSError:
+            return None
+        return self._source(saved) if saved and is_newer else None
+
+    def _source(self, cell: _SavedCell) -> Source:
         with no_warnings():  # the shell itself would also look up a cell such as `data.total`, and so run a property
-            source = source_of(shell.input_transformer_manager, below.text, None)
-        yield source
+            return source_of(self._shell.input_transformer_manager, cell.text, None)
 
 
-def _code_cells(path: str) -> list[_SavedCell]:
-    file = Path(path)
+def _code_cells(file: Path) -> list[_SavedCell]:
     try:
         notebook = json.loads(file.read_bytes()) if file.is_file() and file.stat().st_size <= MOST_BYTES else None
     except (OSError, ValueError):  # it may be half written
@@ -54,12 +79,16 @@ def _code_cells(path: str) -> list[_SavedCell]:
 
 
 def _position_of(cell: Source, saved: list[_SavedCell]) -> int | None:
-    """An old format has no ids, and the cell may have been edited since the notebook was saved."""
-    for position, each in enumerate(saved):
-        if cell.cell_id and each.id == cell.cell_id:
-            return position
+    """An old format has no ids."""
+    by_id = (position for position, each in enumerate(saved) if cell.cell_id and each.id == cell.cell_id)
+    by_text = (position for position, each in enumerate(saved) if each.text == cell.raw)
+    return next(chain(by_id, by_text), None)
+
+
+def _likely_position_of(cell: Source, saved: list[_SavedCell]) -> int | None:
+    """The cell may have been edited since the notebook was saved."""
+    if (position := _position_of(cell, saved)) is not None:
+        return position
     texts, raw = [each.text for each in saved], cell.raw or ""
-    if raw in texts:
-        return texts.index(raw)
     closest = max(texts, key=lambda text: likeness(text, raw), default=None)
     return texts.index(closest) if closest and likeness(closest, raw) >= LIKENESS_OF_AN_EDITED_CELL else None

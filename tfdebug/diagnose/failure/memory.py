@@ -124,8 +124,11 @@ def _largest_axes(result: Tensor) -> list[int]:
 
 def _explain_accident(case: Case, runs: Sequence[Run]) -> None:
     """It is mended as it would be if it had fitted into memory."""
-    explain(case, runs)
-    case.finding.kind = Kind.OUT_OF_MEMORY
+    case.finding.severity = "warning"
+    try:
+        explain(case, runs)
+    finally:
+        case.finding.kind, case.finding.severity = Kind.OUT_OF_MEMORY, "error"
 
 
 def _explain_sizes(case: Case, runs: Sequence[Run]) -> None:

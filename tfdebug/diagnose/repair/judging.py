@@ -21,6 +21,7 @@ from tfdebug.infer.merging import is_size
 from tfdebug.infer.sizes import shapes_in, tensors_in
 from tfdebug.infer.symbols import Method, Repeated
 from tfdebug.libraries.families import Family
+from tfdebug.rules.axes import size_product
 
 
 class Rejected(Exception):
@@ -108,6 +109,8 @@ class Judge:
             self._outcome.certain = False
         if case.finding.kind is Kind.SILENT_BROADCAST and not node.verdict and pairs_everything(node, now):
             raise Rejected
+        if case.finding.kind is Kind.SILENT_BROADCAST and _most_values([result]) > _most_values(was) > 0:
+            raise Rejected  # each element is to meet its own partner, so the result is no larger than an operand was
         unedited = node not in self._edited and not self._counters
         if case.out_of_range and unedited and all(_holds_the_same(self._outcome.now(s), s.fact) for s in node.inputs):
             raise Rejected
@@ -151,6 +154,10 @@ def _has_broken(node: Node, fact: Fact) -> bool:
 def _unknown_sizes(facts: Sequence[Fact]) -> int:
     unseen = sum(fact is UNSEEN or (isinstance(fact, Repeated) and fact.length is None) for fact in facts)
     return unseen + sum(tensor.shape.count(None) for fact in facts for tensor in tensors_in(fact))
+
+
+def _most_values(facts: Sequence[Fact]) -> int:
+    return max((size_product(tensor.shape) or 0 for fact in facts for tensor in tensors_in(fact)), default=0)
 
 
 def _holds_the_same(fact: Fact, recorded: Fact) -> bool:

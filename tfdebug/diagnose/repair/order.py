@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import ast
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from tfdebug.core.bindings import assigned, changed_in_place
 from tfdebug.core.facts import Layer
@@ -14,7 +14,7 @@ from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.repair.rerun import is_version_of
 from tfdebug.diagnose.repair.text import Edit
 from tfdebug.diagnose.walks import ancestors, arguments, assigned_name
-from tfdebug.infer.graph import Node
+from tfdebug.infer.graph import Node, loop_that_binds
 from tfdebug.infer.past import Run
 from tfdebug.infer.python_semantics import is_known, length
 
@@ -30,6 +30,9 @@ class Disorder:
     """Where the first of them read the variable."""
     undo: Edit
     """What the variables would hold, had the cells been run once each from the top."""
+    title: str = "Change no code: the cause is the order in which the cells ran."
+    below: Collection[Source] = ()
+    """The cells that must not run before the failing one."""
 
 
 def cell_name(case: Case, source: Source) -> str:
@@ -92,6 +95,53 @@ def left_by_old_code(case: Case, runs: Sequence[Run]) -> Disorder | None:
     return None
 
 
+def edited_and_not_run(case: Case) -> Disorder | None:
+    """A line that led here has been changed in the editor, or one has been added that changes such a variable."""
+    behind = [node for node in case.distance if node.scope.source.typed and not node.scope.source.outdated]
+    for node in behind:
+        cell, typed = node.scope.source, node.scope.source.typed
+        added = typed.not_in(cell) if typed else []
+        read_as = {read.name for read in case.notebook_reads if read.inputs[0] is node} if added else set()
+        if cell.is_gone(node.site) or any(read_as & (assigned(new) | changed_in_place(new)) for new in added):
+            name = cell_name(case, cell)
+            sentence = f"{name[0].upper()}{name[1:]} has been edited since it ran, so its old text still counts."
+            return Disorder(sentence, [cell], node, Edit("", ""), f"Run your edit of {name} before you change more.")
+    return None
+
+
+def changed_from_below(case: Case, runs: Sequence[Run]) -> Iterator[Disorder]:
+    """A cell read what one further down the page had left, as after scrolling up to run it again."""
+    for read in reversed(_first_reads_of_each_run(case)):
+        reader, writer = read.scope.root.source, read.inputs[0].scope.root.source
+        values = read.scope.module_names[read.scope.source.segment(read.site)]
+        others = [value for value in values if value.ran and value.id < read.id]
+        if len(others) < 2 or not _seems_below(case, runs, writer, reader):
+            continue
+        below = [cell for cell in dict.fromkeys(run.source for run in runs) if _seems_below(case, runs, cell, reader)]
+        above = [value for value in others if value.scope.root.source not in below]
+        if not above or above[-1].fact == read.fact:
+            continue
+        name, undo = cell_name(case, writer), Edit("run again", "", rebinds=_with_every_read(case, {read: above[-1]}))
+        start, changed = [above[-1].scope.root.source], f"`{read.name}` was changed by {name}"
+        if case.page.stands_below(writer, reader):
+            yield Disorder(f"{changed}, which stands below {cell_name(case, reader)}.", start, read, undo, below=below)
+        else:
+            title = f"If {name} stands below {cell_name(case, reader)}, change no code: only the order is wrong."
+            yield Disorder(f"{changed} after {cell_name(case, reader)} had run.", start, read, undo, title, below)
+
+
+def _seems_below(case: Case, runs: Sequence[Run], cell: Source, other: Source) -> bool:
+    """Without the saved file, it is a cell that first ran after the other had run to its end."""
+    if (known := case.page.stands_below(cell, other)) is not None:
+        return known
+    for run in runs:
+        if is_version_of(run.source, cell):
+            return False
+        if is_version_of(run.source, other) and run.failed_at is None:
+            return not is_version_of(cell, other)
+    return False
+
+
 def _has_run_again(case: Case, read: Node, cell: Source, count: int, first_reads: dict[Node, Node]) -> Disorder:
     times, name = "twice" if count == 2 else f"{count} times", cell_name(case, cell)
     sentence = f"{name[0].upper()}{name[1:]} has run {times}, and each run changes `{read.name}` again."
@@ -112,7 +162,8 @@ def repeated_unseen(case: Case, runs: Sequence[Run]) -> Disorder | None:
         cell, count = _most_frequent_adder(given.name, runs)
         fills_it_again = any(size == length(given.fact) == count * (wanted or 0) for _, size, wanted in case.misfits)
         if cell and count > 1 and (fills_it_again or isinstance(given.fact, Layer)):
-            return _has_run_again(case, given, cell, count, {})
+            adding = (node for node in case.distance if node.call and is_version_of(node.scope.source, cell))
+            return replace(_has_run_again(case, given, cell, count, {}), read=next(adding, given))
     return None
 
 
@@ -161,7 +212,10 @@ def _newer_value(case: Case, read: Node) -> Node | None:
     new = values[-1] if values else old
     if new.id < read.id or new.scope.root is cell:
         return None
-    is_a_setting = is_known(old.fact) and is_known(new.fact) and new.turn is None and new.fact != old.fact
+    is_from_a_loop = new.turn is not None or loop_that_binds(new) is not None
+    is_a_setting = is_known(old.fact) and is_known(new.fact) and not is_from_a_loop and new.fact != old.fact
+    if case.page.stands_below(new.scope.root.source, case.node.scope.root.source):  # it is not meant for what failed
+        return None
     was_replaced = old.scope.root.source.outdated or old.scope.root.source is new.scope.root.source
     return new if (was_replaced or is_a_setting) and old not in ancestors(new) else None
 

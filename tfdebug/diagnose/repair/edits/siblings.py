@@ -42,7 +42,8 @@ def sibling_op(case: Case, node: Node, names: Names) -> Iterator[Edit]:
         have_axes = all(isinstance(operand.fact, Tensor) and operand.fact.rank for operand in node.operands)
         if node.op and (have_axes or operator == "*"):
             code = f"{tight(node.operands[0])} {operator} {tight(node.operands[1])}"
-            yield Edit("product" if operator == "@" else "sibling", f"use `{operator}`.", [Change(node, code)])
+            kind, old = ("product", "*") if operator == "@" else ("sibling", "@")
+            yield Edit(kind, f"use `{operator}`, not `{old}`.", [Change(node, code)])
     elif node.call and not _stacks_ragged_samples(node):
         yield from _renamed(case, node, names)
     elif isinstance(site, ast.Attribute):

@@ -53,7 +53,7 @@ def repeat_a_step(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     fitting = [(step, source) for step, source in fitting if not (is_indexed and step.family is Family.INDEX)]
     for step, source in sorted(fitting, key=lambda pair: abs(pair[0].id - node.id))[:MOST_STEPS_TRIED]:
         if code := _applied_to(node, step, source):
-            title = f"treat `{node.name}` as {case.trace.location(step)} treats `{source.name}`."
+            title = f"repeat for `{node.name}` the step `{step.name}` of {case.trace.location(step)}."
             means = MEANS_OF_A_STEP.get(step.family, step.site)
             traits = partial(_traits, case, node, step, source)
             change = Change(node, code, _as_many_rows(node, step, source))

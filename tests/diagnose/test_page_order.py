@@ -1,0 +1,118 @@
+"""The order of runs differs from what the page shows: a cell below ran first, or an edit has not run."""
+
+import os
+import time
+
+import pytest
+
+from tests.diagnose.helpers import NUMPY, TORCH, run_as, take
+
+
+def run_in_order(kernel, cells, order):
+    """Gives the last run, and the cells by their execution count."""
+    for position in order:
+        ran = run_as(kernel, f"id{position}", cells[position])
+    return ran, {count: cells[position] for count, position in enumerate(order, 1)}
+
+
+OVERWRITTEN = {
+    "by a transformer": [
+        f"{NUMPY}\nfrom sklearn.decomposition import PCA\nfrom sklearn.svm import SVC",
+        "X, y = np.random.default_rng(0).random((30, 4)), np.arange(30) % 2\nclf = SVC().fit(X, y)",
+        "result = clf.score(X, y)",
+        "X = PCA(2).fit_transform(X)",
+    ],
+    "by another example": [
+        NUMPY,
+        "x, w = np.ones((5, 3)), np.ones(3)",
+        "result = (x @ w).sum()",
+        "x = np.ones((2, 7))",
+    ],
+    "by a loop's variable": [
+        TORCH,
+        "n = 4\nlayer = nn.Linear(n, 2)",
+        "result = layer(torch.ones(3, n)).sum().item()",
+        "for n in (10, 20):\n    print(n)",
+    ],
+}
+
+
+@pytest.mark.parametrize("is_saved", [True, False])
+@pytest.mark.parametrize("name", OVERWRITTEN)
+def test_a_cell_below_has_changed_a_variable(kernel, save, name, is_saved):
+    cells = OVERWRITTEN[name]
+    if is_saved:
+        save(*cells)
+    ran, by_count = run_in_order(kernel, cells, [0, 1, 2, 3, 2])
+    (fix,) = ran.finding.fixes
+    assert (fix.diff, fix.rerun) == ([], [2, 5])
+    assert ("which stands below this cell" if is_saved else "If cell [4] stands below this cell") in ran.text
+    take(kernel, fix, by_count)
+
+
+def test_the_saved_file_shows_that_a_cell_which_was_skipped_stands_above(kernel, save):
+    cells = OVERWRITTEN["by another example"]
+    save(*cells)
+    ran, _ = run_in_order(kernel, cells, [0, 1, 3, 2])
+    assert "`x` was changed by cell [3], which stands below" in ran.text and ran.finding.fixes[0].rerun == [2, 4]
+
+
+def test_a_setting_from_below_is_not_taken_for_the_new_one(kernel, save):
+    cells = [TORCH, "n = 4", "layer = nn.Linear(n, 2)", "layer(torch.ones(3, n))", "n = 20"]
+    save(*cells)
+    ran, _ = run_in_order(kernel, cells, [0, 1, 2, 3, 4, 3])
+    assert "which stands below" in ran.text and ran.finding.fixes[0].rerun == [2, 3, 6]
+
+
+def test_a_cell_that_was_put_in_above_is_mended(kernel, save):
+    cells = [NUMPY, "x, w = np.ones((5, 3)), np.ones(3)", "x = x.T", "result = x @ w"]
+    save(*cells)
+    ran, _ = run_in_order(kernel, cells, [0, 1, 3, 2, 3])
+    assert "stands below" not in ran.text and ran.finding.fixes[0].diff[0] == "- x = x.T"
+
+
+WINDOW = [TORCH, "WINDOW = 10\nRATE = 0.1", "net = nn.Linear(WINDOW, 1)", "net(torch.ones(1, 24))"]
+
+
+def fail_after_an_edit(kernel, save, edited, *, seconds_after_the_run=1):
+    run_in_order(kernel, WINDOW, [0, 1, 2])
+    saved_at = time.time() + seconds_after_the_run
+    os.utime(save(WINDOW[0], edited, *WINDOW[2:]), (saved_at, saved_at))
+    return run_as(kernel, "id3", WINDOW[3])
+
+
+@pytest.mark.parametrize("edited", ["WINDOW = 24\nRATE = 0.1", "WINDOW = 10\nWINDOW += 14\nRATE = 0.1"])
+def test_an_edit_that_has_not_run_is_named(kernel, save, edited):
+    ran = fail_after_an_edit(kernel, save, edited)
+    (fix,) = ran.finding.fixes
+    assert "Cell [2] has been edited since it ran" in ran.text and (fix.diff, fix.checked) == ([], False)
+    take(kernel, fix, dict(enumerate(WINDOW, 1)) | {2: edited})
+
+
+def test_a_line_that_is_no_longer_on_the_page_is_not_quoted(kernel, save):
+    ran = fail_after_an_edit(kernel, save, "WINDOW = 24\nRATE = 0.1")
+    assert "WINDOW = 10" not in ran.text and all(origin.cell != 2 for origin in ran.finding.origins)
+
+
+@pytest.mark.parametrize("edited", ["WINDOW = 10\nRATE = 0.5", "WINDOW=10  # days\n\nRATE = 0.1", "WINDOW = (", ""])
+def test_an_edit_that_has_no_bearing_is_passed_over(kernel, save, edited):
+    ran = fail_after_an_edit(kernel, save, edited)
+    assert "has been edited" not in ran.text and "WINDOW = 10" in ran.text
+
+
+def test_a_file_that_was_saved_before_the_run_holds_no_edit(kernel, save):
+    ran = fail_after_an_edit(kernel, save, "WINDOW = 24\nRATE = 0.1", seconds_after_the_run=-60)
+    assert "has been edited" not in ran.text and "WINDOW = 10" in ran.text
+
+
+def test_a_size_from_an_earlier_run_of_a_line_is_told_from_the_last(kernel):
+    cells = [NUMPY, "names = 'ab'", "x = np.array([[ord(name) for name in names]] * 9)", "w = x.mean(axis=0)", "x @ w"]
+    run_in_order(kernel, cells, [0, 1, 2, 3])
+    ran, _ = run_in_order(kernel, [NUMPY, "names = 'abc'", *cells[2:]], [1, 2, 4])
+    assert "`w` comes from an earlier run of" in ran.text and "`x` comes from an earlier run" not in ran.text
+
+
+def test_the_cell_that_ran_twice_is_named_first(kernel):
+    cells = ["import matplotlib.pyplot as plt\nlosses = []", "for e in range(5):\n    losses.append(e / 2)"]
+    ran, _ = run_in_order(kernel, [*cells, "plt.plot(range(5), losses)"], [0, 1, 1, 2])
+    assert ran.finding.origins[0].source == "losses.append(e / 2)" and "changes `losses` again" in ran.text

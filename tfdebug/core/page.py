@@ -1,0 +1,20 @@
+"""The notebook as the user sees it. A kernel is sent only what runs, so most hosts can tell nothing of it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from tfdebug.core.sources import Source
+
+
+class Page:
+    def cells_below(self, cell: Source) -> Iterator[Source]:
+        return iter(())
+
+    def stands_below(self, cell: Source, other: Source) -> bool | None:
+        """`None` where that is not known."""
+        return None
+
+    def edited(self, cell: Source, since: float) -> Source | None:
+        """The cell's new text, if it got one after that time."""
+        return None
