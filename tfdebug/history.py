@@ -123,9 +123,10 @@ class History:
                 if latest not in source.tree.body and ast.dump(latest) != ast.dump(definition):
                     source.redefined.add(definition)
 
-    def find_edits_not_run(self, page: Page) -> None:
+    def compare_with(self, page: Page) -> None:
         """A file that is older than a cell's last run says nothing of that cell, and neither does a text that ran."""
         for source, run in {run.source: run for run in self.runs}.items():
+            source.position = page.position_of(source)
             typed = None if source.outdated or run is self.running else page.edited(source, run.began)
             source.typed = typed if typed and typed.raw not in self._texts and typed.tree.body else None
 

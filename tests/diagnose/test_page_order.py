@@ -1,4 +1,4 @@
-"""The order of runs differs from what the page shows: a cell below ran first, or an edit has not run."""
+"""The order of runs differs from what the page shows: a cell below ran first, or a cell or an edit has not run."""
 
 import os
 import time
@@ -28,6 +28,13 @@ OVERWRITTEN = {
         "result = (x @ w).sum()",
         "x = np.ones((2, 7))",
     ],
+    "by a counter": [NUMPY, "k = 3\nx = np.arange(12)", "result = x.reshape(4, k)", "for k in range(2, 8):\n    pass"],
+    "by a function": [
+        NUMPY,
+        "def predict(x):\n    return x @ np.ones(3)",
+        "result = predict(np.ones((5, 3)))",
+        "def predict(x):\n    return x @ np.ones(6)",
+    ],
     "by a loop's variable": [
         TORCH,
         "n = 4\nlayer = nn.Linear(n, 2)",
@@ -44,8 +51,9 @@ def test_a_cell_below_has_changed_a_variable(kernel, save, name, is_saved):
     if is_saved:
         save(*cells)
     ran, by_count = run_in_order(kernel, cells, [0, 1, 2, 3, 2])
-    (fix,) = ran.finding.fixes
+    fix, *others = ran.finding.fixes
     assert (fix.diff, fix.rerun) == ([], [2, 5])
+    assert all(other.title.startswith("If it stands above: ") and not is_saved for other in others)
     assert ("which stands below this cell" if is_saved else "If cell [4] stands below this cell") in ran.text
     take(kernel, fix, by_count)
 
@@ -69,6 +77,68 @@ def test_a_cell_that_was_put_in_above_is_mended(kernel, save):
     save(*cells)
     ran, _ = run_in_order(kernel, cells, [0, 1, 3, 2, 3])
     assert "stands below" not in ran.text and ran.finding.fixes[0].diff[0] == "- x = x.T"
+
+
+def test_without_the_file_there_is_also_a_fix_for_a_cell_that_stands_above(kernel):
+    cells = [NUMPY, "x, w = np.ones((5, 3)), np.ones(3)", "x = x.T", "result = x @ w"]
+    ran, _ = run_in_order(kernel, cells, [0, 1, 3, 2, 3])
+    assert [fix.diff[:1] for fix in ran.finding.fixes] == [[], ["- x = x.T"]]
+
+
+IMAGES = [NUMPY, "images = np.ones((20, 8, 8))", "images = images.reshape(20, -1)", "images @ np.ones(64)"]
+
+
+@pytest.mark.parametrize("is_saved", [True, False])
+def test_a_cell_was_left_out_on_the_way_down_again(kernel, save, is_saved):
+    if is_saved:
+        save(*IMAGES)
+    ran, by_count = run_in_order(kernel, IMAGES, [0, 1, 2, 3, 1, 3])
+    (fix,) = ran.finding.fixes
+    assert "Cell [3] changes it, but has not run since" in ran.text and (fix.diff, fix.checked) == ([], True)
+    take(kernel, fix, by_count)
+
+
+def test_a_cell_that_never_ran_is_quoted(kernel, save):
+    save(*IMAGES)
+    ran, _ = run_in_order(kernel, IMAGES, [0, 1, 3])
+    (fix,) = ran.finding.fixes
+    assert fix.title.startswith(f"Run the cell with `{IMAGES[2]}`") and (fix.diff, fix.rerun) == ([], [])
+
+
+def test_a_helper_at_the_bottom_still_runs_again(kernel, save):
+    cells = [NUMPY, "x = np.ones((9, 4))\nx = x.T", "scaled @ np.ones(4)", "scaled = x * 2"]
+    save(*cells)
+    assert run_in_order(kernel, cells, [0, 1, 3, 2])[0].finding.fixes[0].rerun == [2, 3, 4]
+
+
+def test_a_skipped_cell_that_has_no_bearing_is_passed_over(kernel, save):
+    cells = [*IMAGES[:2], "brightest = images.max()", IMAGES[3]]
+    save(*cells)
+    assert "has not run" not in run_in_order(kernel, cells, [0, 1, 3])[0].text
+
+
+def test_cells_run_again_in_the_order_of_the_page_and_without_those_below(kernel, save):
+    made = "x = np.ones((9, 4))\nx = x.T"
+    cells = [NUMPY, made, "x = x + 1", "w = np.ones((4, 2)) * x.max()", "x @ w + np.ones((9, 2))", "total = x.sum()"]
+    save(*cells)
+    ran, _ = run_in_order(kernel, cells, [0, 1, 3, 2, 5, 4])
+    assert (ran.finding.fixes[0].diff, ran.finding.fixes[0].rerun) == (["- x = x.T"], [2, 4, 3, 6])
+
+
+@pytest.mark.parametrize("is_saved", [True, False])
+def test_no_fix_uses_a_name_that_only_a_later_cell_makes(kernel, save, repairs, is_saved):
+    cells = [NUMPY, "hidden = 8", "W1, W2 = np.ones((4, hidden)), np.ones((8, 2))", "np.ones((9, 4)) @ W1 @ W2"]
+    run_in_order(kernel, cells, [0, 1, 2, 3])
+    cells[1] = "hidden = 12"
+    if is_saved:
+        save(*cells)
+    ran, _ = run_in_order(kernel, cells, [1, 2, 3])
+    assert "W2.shape[0]" not in repairs and "np.ones((hidden, 2))" in ran.finding.fixes[0].diff[1]
+
+
+def test_a_second_run_that_changed_nothing_is_not_said_to_have(kernel):
+    cells = [NUMPY, "x = np.ones((8, 2, 5))", "x = x.reshape(8, -1)", "x @ np.ones(12)"]
+    assert "each run changes" not in run_in_order(kernel, cells, [0, 1, 2, 2, 3])[0].text
 
 
 WINDOW = [TORCH, "WINDOW = 10\nRATE = 0.1", "net = nn.Linear(WINDOW, 1)", "net(torch.ones(1, 24))"]

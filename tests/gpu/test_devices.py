@@ -9,7 +9,7 @@ MOVED = "net = Net().to(device)"
 CALL = "net(torch.randn(4, 8).to(device))"
 BATCHES = "for x, y in DataLoader(TensorDataset(torch.randn(8, 8), torch.arange(8)), 4):\n    "
 TWO_STATES = "self.rnn = nn.LSTM(8, 4)\n    def start(self):\n        return torch.zeros(1, 4), torch.zeros(1, 4)"
-PLOTS = "import matplotlib.pyplot as plt"
+PLOTS = "import matplotlib.pyplot as plt\nplt.close('all')"
 LOSSES = """\
 net, losses = nn.Linear(3, 1).cuda(), []
 for step in range(4):

@@ -11,8 +11,10 @@ class Page:
     def cells_below(self, cell: Source) -> Iterator[Source]:
         return iter(())
 
-    def stands_below(self, cell: Source, other: Source) -> bool | None:
-        """`None` where that is not known."""
+    def cells_between(self, first: Source, last: Source) -> Iterator[Source]:
+        return iter(())
+
+    def position_of(self, cell: Source) -> int | None:
         return None
 
     def edited(self, cell: Source, since: float) -> Source | None:

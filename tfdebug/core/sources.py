@@ -103,6 +103,8 @@ class Source:
     """The cell has since been edited and run again, so these lines no longer exist."""
     redefined: set[ast.stmt] = field(default_factory=set)
     """Its classes and functions that a later cell has defined in other words."""
+    position: int | None = None
+    """Among the code cells of the saved notebook."""
     typed: Source | None = None
     """What the cell holds now, if it has been edited but not run again."""
     _definitions: dict[CodeType, Definition | None] = field(default_factory=dict)
@@ -164,6 +166,10 @@ class Source:
             return self.outdated
         statement = self.top_statement(site)
         return statement in self.redefined or (self.typed is not None and statement in self.not_in(self.typed))
+
+    def stands_below(self, other: Source) -> bool | None:
+        """`None` where that is not known."""
+        return None if self.position is None or other.position is None else self.position > other.position
 
     def not_in(self, other: Source) -> list[ast.stmt]:
         """The top-level statements that the other lacks, whatever its comments and its layout."""

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from tfdebug.core.report import Fix
 from tfdebug.core.sources import Source
@@ -11,7 +12,7 @@ from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.failure.refits import cell_of_the_first_fit
 from tfdebug.diagnose.lints.suspicion import Suspicion
 from tfdebug.diagnose.origins import rank_origins
-from tfdebug.diagnose.repair import order
+from tfdebug.diagnose.repair import order, page_order
 from tfdebug.diagnose.repair.choice import choose
 from tfdebug.diagnose.repair.edits import placing
 from tfdebug.diagnose.repair.edits.ways_out import cells_of_ruined_models
@@ -36,19 +37,33 @@ def explain(case: Case, runs: Sequence[Run]) -> None:
         _follow_the_lint(case, case.suspicion, runs)
         return
     finding.story = story(case)
-    if edited_cell := order.edited_and_not_run(case):
-        _blame_the_order(case, edited_cell, runs, checked=False)
-        return
     twice = order.run_twice(case)
-    disorders = [twice, order.left_by_old_code(case, runs), *order.not_run_again(case, runs)]
-    for disorder in filter(None, [*disorders, *order.changed_from_below(case, runs)]):
-        outcome = Replayer(case, names).replay([disorder.undo])
-        if outcome and not outcome.passes_blindly:
-            _blame_the_order(case, disorder, runs, checked=outcome.certain and not outcome.later)
+    for disorder in filter(None, _disorders(case, runs, twice)):
+        outcome = Replayer(case, names).replay([disorder.undo]) if disorder.undo.rebinds else None
+        mends = outcome is not None and not outcome.passes_blindly
+        if mends or disorder.needs_no_replay:
+            if disorder.otherwise:
+                _blame_the_code(case, names, runs, twice)
+            is_checked = outcome is not None and mends and outcome.certain and not outcome.later
+            _blame_the_order(case, disorder, runs, checked=is_checked)
             return
-    if unseen := order.old_code(case) or order.repeated_unseen(case, runs):
-        _blame_the_order(case, unseen, runs, checked=False)
-        return
+    _blame_the_code(case, names, runs, twice)
+
+
+def _disorders(case: Case, runs: Sequence[Run], twice: order.Disorder | None) -> Iterator[order.Disorder | None]:
+    yield page_order.edited_and_not_run(case)
+    yield twice
+    yield order.left_by_old_code(case, runs)
+    yield from order.not_run_again(case, runs)
+    yield page_order.undone_from_above(case, runs)
+    yield page_order.changed_from_below(case, runs)
+    yield order.old_code(case)
+    yield order.repeated_unseen(case, runs)
+    yield page_order.skipped(case, runs)
+
+
+def _blame_the_code(case: Case, names: Names, runs: Sequence[Run], twice: order.Disorder | None) -> None:
+    finding = case.finding
     if causes := placing.causes(case, names):
         _blame_the_placing(case, causes, names, runs)
         return
@@ -102,10 +117,12 @@ def _blame_the_placing(case: Case, causes: Sequence[placing.Cause], names: Names
 def _blame_the_order(case: Case, disorder: order.Disorder, runs: Sequence[Run], *, checked: bool) -> None:
     finding = case.finding
     finding.story.insert(0, disorder.sentence)
-    finding.advice = ["Run the cells once each, from the top."]
+    finding.advice = ["Run the cells once each, from the top.", *(finding.advice if disorder.otherwise else ())]
     runs = [run for run in runs if run.source not in disorder.below]
     rerun = cells_to_rerun(runs, [*disorder.cells, *_cell_of_a_half_trained_model(case)], case.trace.sources.current)
+    edits = [replace(fix, title=f"{disorder.otherwise}: {fix.title}") for fix in finding.fixes[:1]]
     at = case.trace.location(disorder.read)
-    finding.fixes = [Fix(disorder.title, checked, at=at, rerun=rerun)]
-    is_there = not disorder.read.scope.source.is_gone(disorder.read.site)
-    finding.origins = rank_origins(case, [], [(disorder.read, "this ran out of order")] if is_there else [])
+    finding.fixes = [Fix(disorder.title, checked, at=at, rerun=rerun if disorder.cells else []), *edits]
+    cell = disorder.read.scope.source
+    first = [] if cell.is_gone(disorder.read.site) else [(disorder.read, "this ran out of order")]
+    finding.origins = rank_origins(case, [], first) if first or not cell.typed else []

@@ -180,7 +180,7 @@ class Investigation:
             report.findings.append(suspicion.finding)
         if found or warned:
             self._history.find_edited_cells()
-            self._history.find_edits_not_run(self._page)
+            self._history.compare_with(self._page)
             if self._wanted_result:
                 require_result(self._interpreter, *self._wanted_result)
             graph = Graph(trace)

@@ -23,7 +23,7 @@ MOST_CHARACTERS_BELOW = 20_000
 
 
 class _SavedCell(NamedTuple):
-    id: object
+    id: str | None
     text: str
 
 
@@ -32,6 +32,7 @@ class SavedNotebook(Page):
 
     def __init__(self, shell: Any) -> None:
         self._shell = shell
+        self._sources: dict[_SavedCell, Source] = {}
         self._file = Path(str(shell.user_ns.get(PATH_FROM_VS_CODE) or os.environ.get(PATH_FROM_JUPYTER, "")))
 
     @cached_property
@@ -46,9 +47,12 @@ class SavedNotebook(Page):
                 return
             yield self._source(below)
 
-    def stands_below(self, cell: Source, other: Source) -> bool | None:
-        first, second = (_position_of(each, self._cells) for each in (cell, other))
-        return None if first is None or second is None else first > second
+    def cells_between(self, first: Source, last: Source) -> Iterator[Source]:
+        if first.position is not None and last.position is not None:
+            yield from map(self._source, self._cells[first.position + 1 : last.position])
+
+    def position_of(self, cell: Source) -> int | None:
+        return _position_of(cell, self._cells)
 
     def edited(self, cell: Source, since: float) -> Source | None:
         saved = next((each for each in self._cells if each.id == cell.cell_id), None) if cell.cell_id else None
@@ -59,8 +63,11 @@ class SavedNotebook(Page):
         return self._source(saved) if saved and is_newer else None
 
     def _source(self, cell: _SavedCell) -> Source:
-        with no_warnings():  # the shell itself would also look up a cell such as `data.total`, and so run a property
-            return source_of(self._shell.input_transformer_manager, cell.text, None)
+        if cell not in self._sources or cell.id is None:  # two cells of one text stay two
+            with no_warnings():  # the shell itself would look up a cell such as `data.total`, and so run a property
+                source = self._sources[cell] = source_of(self._shell.input_transformer_manager, cell.text, None)
+            source.cell_id = cell.id
+        return self._sources[cell]
 
 
 def _code_cells(file: Path) -> list[_SavedCell]:
@@ -74,7 +81,7 @@ def _code_cells(file: Path) -> list[_SavedCell]:
             for cell in cells:
                 match cell:
                     case {"cell_type": "code", "source": str(lines) | list(lines)} if lines:
-                        found.append(_SavedCell(cell.get("id"), "".join(map(str, lines))))
+                        found.append(_SavedCell(str(cell["id"]) if "id" in cell else None, "".join(map(str, lines))))
     return found
 
 

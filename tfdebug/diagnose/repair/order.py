@@ -31,8 +31,12 @@ class Disorder:
     undo: Edit
     """What the variables would hold, had the cells been run once each from the top."""
     title: str = "Change no code: the cause is the order in which the cells ran."
+    needs_no_replay: bool = False
+    """It is to be put right whether or not that is seen to mend the op."""
     below: Collection[Source] = ()
     """The cells that must not run before the failing one."""
+    otherwise: str | None = None
+    """Where the page may not be as it seems: the condition under which the code is at fault."""
 
 
 def cell_name(case: Case, source: Source) -> str:
@@ -45,7 +49,7 @@ def _reads_of_its_own_result(case: Case) -> dict[Node, Node]:
     """Each read of what an earlier run of the same cell left, edited since or not, with that first run's read."""
     found = {}
     earlier: dict[str, list[Node]] = defaultdict(list)
-    for read in _first_reads_of_each_run(case):
+    for read in first_reads_of_each_run(case):
         first = next((first for first in earlier[read.name] if _is_of_an_earlier_run(first, read)), None)
         if first and first in ancestors(read):
             found[read] = first
@@ -53,7 +57,7 @@ def _reads_of_its_own_result(case: Case) -> dict[Node, Node]:
     return found
 
 
-def _first_reads_of_each_run(case: Case) -> list[Node]:
+def first_reads_of_each_run(case: Case) -> list[Node]:
     """Those of a value that another run left, oldest first."""
     reads = [read for read in case.notebook_reads if read.inputs[0].scope.root is not read.scope.root]
     return sorted(reads, key=lambda read: read.id)
@@ -73,13 +77,15 @@ def run_twice(case: Case) -> Disorder | None:
     read = max(changed, key=lambda node: node.id)
     if read.name not in assigned(read.scope.source.tree) | changed_in_place(read.scope.source.tree):
         return None
-    earlier = {first.scope for first in _first_reads_of_each_run(case) if _is_of_an_earlier_run(first, read)}
-    return _has_run_again(case, read, read.scope.source, len(earlier) + 1, changed)
+    earlier = {first.scope for first in first_reads_of_each_run(case) if _is_of_an_earlier_run(first, read)}
+    left = [value for value in read.scope.visible(read.name) if value.scope is read.scope and value.id > read.id]
+    stays = bool(left) and left[-1].ran and left[-1].fact == read.fact
+    return _has_run_again(case, read, read.scope.source, len(earlier) + 1, changed, stays=stays)
 
 
 def left_by_old_code(case: Case, runs: Sequence[Run]) -> Disorder | None:
     """To take `x = x.T` out of a cell does not undo it."""
-    starts = _first_reads_of_each_run(case)
+    starts = first_reads_of_each_run(case)
     for read in starts:
         old = read.inputs[0].scope.root.source
         if not old.outdated or read.scope.source.outdated:
@@ -90,62 +96,20 @@ def left_by_old_code(case: Case, runs: Sequence[Run]) -> Disorder | None:
         for first in starts:
             if first.name == read.name and first.scope.source is old and first.fact != read.fact:
                 sentence = f"An earlier version of {cell_name(case, edited)} changed `{read.name}`, and that stays."
-                undo = Edit("run once", sentence, rebinds=_with_every_read(case, {read: first}))
+                undo = Edit("run once", sentence, rebinds=with_every_read(case, {read: first}))
                 return Disorder(sentence, [first.inputs[0].scope.root.source], read, undo)
     return None
 
 
-def edited_and_not_run(case: Case) -> Disorder | None:
-    """A line that led here has been changed in the editor, or one has been added that changes such a variable."""
-    behind = [node for node in case.distance if node.scope.source.typed and not node.scope.source.outdated]
-    for node in behind:
-        cell, typed = node.scope.source, node.scope.source.typed
-        added = typed.not_in(cell) if typed else []
-        read_as = {read.name for read in case.notebook_reads if read.inputs[0] is node} if added else set()
-        if cell.is_gone(node.site) or any(read_as & (assigned(new) | changed_in_place(new)) for new in added):
-            name = cell_name(case, cell)
-            sentence = f"{name[0].upper()}{name[1:]} has been edited since it ran, so its old text still counts."
-            return Disorder(sentence, [cell], node, Edit("", ""), f"Run your edit of {name} before you change more.")
-    return None
-
-
-def changed_from_below(case: Case, runs: Sequence[Run]) -> Iterator[Disorder]:
-    """A cell read what one further down the page had left, as after scrolling up to run it again."""
-    for read in reversed(_first_reads_of_each_run(case)):
-        reader, writer = read.scope.root.source, read.inputs[0].scope.root.source
-        values = read.scope.module_names[read.scope.source.segment(read.site)]
-        others = [value for value in values if value.ran and value.id < read.id]
-        if len(others) < 2 or not _seems_below(case, runs, writer, reader):
-            continue
-        below = [cell for cell in dict.fromkeys(run.source for run in runs) if _seems_below(case, runs, cell, reader)]
-        above = [value for value in others if value.scope.root.source not in below]
-        if not above or above[-1].fact == read.fact:
-            continue
-        name, undo = cell_name(case, writer), Edit("run again", "", rebinds=_with_every_read(case, {read: above[-1]}))
-        start, changed = [above[-1].scope.root.source], f"`{read.name}` was changed by {name}"
-        if case.page.stands_below(writer, reader):
-            yield Disorder(f"{changed}, which stands below {cell_name(case, reader)}.", start, read, undo, below=below)
-        else:
-            title = f"If {name} stands below {cell_name(case, reader)}, change no code: only the order is wrong."
-            yield Disorder(f"{changed} after {cell_name(case, reader)} had run.", start, read, undo, title, below)
-
-
-def _seems_below(case: Case, runs: Sequence[Run], cell: Source, other: Source) -> bool:
-    """Without the saved file, it is a cell that first ran after the other had run to its end."""
-    if (known := case.page.stands_below(cell, other)) is not None:
-        return known
-    for run in runs:
-        if is_version_of(run.source, cell):
-            return False
-        if is_version_of(run.source, other) and run.failed_at is None:
-            return not is_version_of(cell, other)
-    return False
-
-
-def _has_run_again(case: Case, read: Node, cell: Source, count: int, first_reads: dict[Node, Node]) -> Disorder:
-    times, name = "twice" if count == 2 else f"{count} times", cell_name(case, cell)
-    sentence = f"{name[0].upper()}{name[1:]} has run {times}, and each run changes `{read.name}` again."
-    return Disorder(sentence, [cell], read, Edit("run once", sentence, rebinds=first_reads))
+def _has_run_again(
+    case: Case, read: Node, cell: Source, count: int, first_reads: dict[Node, Node], *, stays: bool = False
+) -> Disorder:
+    """Without `first_reads` no replay can undo it. `stays` is for a variable that the last run left as it was."""
+    times = "twice" if count == 2 else f"{count} times"
+    effect = f"its first run changed `{read.name}`" if stays else f"each run changes `{read.name}` again"
+    sentence = f"{cell_name(case, cell).capitalize()} has run {times}, and {effect}."
+    undo = Edit("run once", sentence, rebinds=first_reads)
+    return Disorder(sentence, [cell], read, undo, needs_no_replay=not first_reads)
 
 
 def repeated_unseen(case: Case, runs: Sequence[Run]) -> Disorder | None:
@@ -194,11 +158,11 @@ def not_run_again(case: Case, runs: Sequence[Run]) -> Iterator[Disorder]:
         changer = cell_name(case, newer.scope.root.source)
         sentence = f"`{read.name}` was changed in {changer} after {cell_name(case, source)} had used it."
         if number == 0:
-            yield Disorder(sentence, cells, read, Edit("run again", sentence, rebinds=_with_every_read(case, changed)))
+            yield Disorder(sentence, cells, read, Edit("run again", sentence, rebinds=with_every_read(case, changed)))
         yield Disorder(sentence, cells, read, Edit("run again", sentence, rebinds=own))
 
 
-def _with_every_read(case: Case, newer: dict[Node, Node]) -> dict[Node, Node]:
+def with_every_read(case: Case, newer: dict[Node, Node]) -> dict[Node, Node]:
     """As if the variables had always held their new values. What else used the old ones must change with them."""
     return {user: new for read, new in newer.items() for user in case.graph.reads_like(read)}
 
@@ -214,7 +178,7 @@ def _newer_value(case: Case, read: Node) -> Node | None:
         return None
     is_from_a_loop = new.turn is not None or loop_that_binds(new) is not None
     is_a_setting = is_known(old.fact) and is_known(new.fact) and not is_from_a_loop and new.fact != old.fact
-    if case.page.stands_below(new.scope.root.source, case.node.scope.root.source):  # it is not meant for what failed
+    if new.scope.root.source.stands_below(case.node.scope.root.source):  # it is not meant for what failed
         return None
     was_replaced = old.scope.root.source.outdated or old.scope.root.source is new.scope.root.source
     return new if (was_replaced or is_a_setting) and old not in ancestors(new) else None
@@ -231,5 +195,6 @@ def old_code(case: Case) -> Disorder | None:
             if name and runs and scope.root is not case.node.scope.root:
                 made = f"`{target}`" if (target := assigned_name(runs[0])) else "what it made"
                 sentence = f"`{name}` has been defined again since {cell_name(case, cell)} used it"
-                return Disorder(f"{sentence}, and {made} still comes from the old one.", [cell], runs[0], Edit("", ""))
+                sentence = f"{sentence}, and {made} still comes from the old one."
+                return Disorder(sentence, [cell], runs[0], Edit("", ""), needs_no_replay=True)
     return None

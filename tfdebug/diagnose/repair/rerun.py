@@ -34,7 +34,7 @@ def cells_to_rerun(runs: Sequence[Run], changed: Collection[Source], failing: So
 
 
 def _in_order(runs: Sequence[Run], changed: Collection[Source], failing: Source | None) -> list[Source]:
-    """As they first ran, which is the best sign of where they stand. An edited cell has the place of its old self."""
+    """As they stand, or else as they first ran. An edited cell has the place of its old self."""
     places: dict[object, Source] = {}
     failed: dict[Source, bool] = {}
     for run in runs:
@@ -42,7 +42,27 @@ def _in_order(runs: Sequence[Run], changed: Collection[Source], failing: Source 
         failed[run.source] = run.failed_at is not None
     cells = [cell for cell in places.values() if not cell.outdated and cell is not failing]
     cells = [cell for cell in cells if cell in changed or not failed[cell]]
+    spare = _spare_cells_below(cells, failing) - set(changed) if failing else set()
+    cells = _as_on_the_page([cell for cell in cells if cell not in spare])
     return [*_after_what_they_need(cells), *filter(None, [failing])]
+
+
+def _spare_cells_below(cells: list[Source], failing: Source) -> set[Source]:
+    """They would change what the failing cell reads. One that alone makes what is needed above is not among them."""
+    spare = {cell for cell in cells if cell.stands_below(failing)}
+    while True:
+        kept = [cell for cell in cells if cell not in spare]
+        lacking = set().union(*map(_needs, [*kept, failing])).difference(*map(_makes, kept))
+        needed_above = {cell for cell in spare if lacking & _makes(cell)}
+        if not needed_above:
+            return spare
+        spare -= needed_above
+
+
+def _as_on_the_page(cells: list[Source]) -> list[Source]:
+    """Those that the saved notebook lacks keep their places."""
+    saved = iter(sorted((cell for cell in cells if cell.position is not None), key=lambda cell: cell.position or 0))
+    return [cell if cell.position is None else next(saved) for cell in cells]
 
 
 def _after_what_they_need(cells: list[Source]) -> list[Source]:

@@ -13,8 +13,9 @@ from types import ModuleType
 
 from tfdebug.core.bindings import assigned, needed
 from tfdebug.core.facts import UNSEEN, Fact, Tensor
-from tfdebug.core.sources import contains
+from tfdebug.core.sources import Source, contains
 from tfdebug.diagnose.case import Case
+from tfdebug.diagnose.repair.rerun import is_version_of
 from tfdebug.diagnose.repair.text import text_of, tight, with_operands
 from tfdebug.diagnose.walks import arguments, assigned_name
 from tfdebug.infer.graph import Node, maker
@@ -53,6 +54,27 @@ def variable(node: Node, name: str) -> Node | None:
     return earlier[-1] if earlier else None
 
 
+def _is_left_from_below(node: Node, name: str) -> bool:
+    """Whether the name is there only because a later cell has run. From the top, an edit could not use it."""
+    values = node.scope.visible(name)
+    return all(_is_from_below(node, value, values) for value in values if value.id < node.id)
+
+
+def _is_from_below(node: Node, value: Node, values: list[Node]) -> bool:
+    """Without the saved file: of a cell that has run after the node's, both the first time and the last."""
+    cell, maker = node.scope.root.source, value.scope.root.source
+    if (known := maker.stands_below(cell)) is not None:
+        return known
+    if value.scope.root is node.scope.root or not any(_is_of(maker, each) for each in values if each.id > node.id):
+        return False
+    everything = (each for history in node.scope.module_names.values() for each in history)
+    return any(_is_of(cell, each) for each in everything if each.id < value.id)
+
+
+def _is_of(cell: Source, value: Node) -> bool:
+    return is_version_of(value.scope.root.source, cell) or is_version_of(cell, value.scope.root.source)
+
+
 def _of_a_comprehension(node: Node, name: str) -> Node | None:
     """Of one around the node."""
     values = node.scope.passing_names.get(name)
@@ -72,6 +94,8 @@ def variables(node: Node, *, with_global_data: bool = False) -> list[tuple[str, 
     for name in dict.fromkeys([*local, *scope.module_names]):
         value = variable(node, name)
         if not value or not value.ran or name == "_" or value.scope.source.is_gone(value.site):
+            continue
+        if value.scope.root is not scope.root and _is_left_from_below(node, name):
             continue
         if name in local or not scope.caller or with_global_data or is_size(value.fact):
             found.append((name, value))
