@@ -49,6 +49,7 @@ bench: $(VENV)/.test
 
 bench-gpu: $(VENV)/.test
 	$(BIN)/python -m benchmarks.ops --gpu
+	$(BIN)/python -m benchmarks.gpu_tracing
 
 notebooks: $(VENV)/.test
 	$(BIN)/python -m scripts.refresh_notebooks

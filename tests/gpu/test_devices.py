@@ -152,6 +152,12 @@ def test_indices_in_an_array_need_not_be_on_the_gpu(gpu, notebook):
     assert (ran.error, ran.report.findings, ran.report.notes) == (None, [], [])
 
 
+def test_an_error_about_a_device_is_not_said_to_be_about_a_shape(real_gpu, kernel):
+    kernel.setup(IMPORTS)
+    ran = kernel.run("nn.utils.rnn.pack_padded_sequence(torch.ones(5, 2, 3).cuda(), torch.tensor([5, 4]).cuda())")
+    assert ran.error is not None and not ran.cards
+
+
 def test_without_a_variable_for_the_device_the_models_own_is_used(gpu, kernel):
     cell = "import torch\nnet = torch.nn.Linear(8, 2).cuda()\nx = torch.ones(4, 8)\nnet(x)"
     (fix,) = run_all(kernel, cell).fixes

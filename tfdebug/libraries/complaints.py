@@ -13,7 +13,8 @@ _LONGEST_TEXT = 2_000
 _OF_SIGNATURES = re.compile(
     r"keyword argument|positional argument|invalid combination of arguments|multiple values for|is not callable"
 )
-_ONLY_DESCRIBES = re.compile(r"(?s:[aA]rguments received by.*)|shape=\([^)]*\)|with shape \w+\[[\d,]*\]|'\w+'")
+_OF_DEVICES = re.compile(r"\b(cuda|mps):\d")
+_ONLY_DESCRIBES = re.compile(r"(?s:[aA]rguments received by.*)|shape=\([^)]*\)|with shape \w+\[[\d,]*\]|'[\w:]+'")
 """A tensor's repr and a list of a call's arguments give shapes whatever went wrong, and a quoted word is a name."""
 _OF_RANKS = re.compile(
     r"(?i)\b(\d ?-?d|(\d|one|two|three|four)[- ]dim\w*|ndims?|rank \d|number of (dimensions|dims|axes)|"
@@ -45,7 +46,8 @@ def text_of(error: BaseException) -> str:
     if isinstance(error, KeyError | AttributeError) or not _has_a_plain_text(error):
         return ""
     text = str(error)[:_LONGEST_TEXT]
-    return "" if _OF_SIGNATURES.search(text) else _ONLY_DESCRIBES.sub("", text)
+    complaint = _ONLY_DESCRIBES.sub("", text)
+    return "" if _OF_SIGNATURES.search(text) or _OF_DEVICES.search(complaint) else complaint
 
 
 def _has_a_plain_text(error: BaseException) -> bool:
