@@ -53,7 +53,7 @@ def test_a_cell_below_has_changed_a_variable(kernel, save, name, is_saved):
     ran, by_count = run_in_order(kernel, cells, [0, 1, 2, 3, 2])
     fix, *others = ran.finding.fixes
     assert (fix.diff, fix.rerun) == ([], [2, 5])
-    assert all(other.title.startswith("If it stands above: ") and not is_saved for other in others)
+    assert all(other.title.startswith("If cell [4] stands above this cell: ") and not is_saved for other in others)
     assert ("which stands below this cell" if is_saved else "If cell [4] stands below this cell") in ran.text
     take(kernel, fix, by_count)
 
@@ -83,6 +83,76 @@ def test_without_the_file_there_is_also_a_fix_for_a_cell_that_stands_above(kerne
     cells = [NUMPY, "x, w = np.ones((5, 3)), np.ones(3)", "x = x.T", "result = x @ w"]
     ran, _ = run_in_order(kernel, cells, [0, 1, 3, 2, 3])
     assert [fix.diff[:1] for fix in ran.finding.fixes] == [[], ["- x = x.T"]]
+
+
+SCALED = [
+    NUMPY,
+    "x = np.ones((9, 4))",
+    "doubled = x * 2",
+    "w = np.ones(x.shape[1])",
+    "result = doubled @ w",
+    "print(result.sum())",
+]
+
+
+def test_a_new_cell_that_the_user_ran_on_from_is_taken_to_stand_above(kernel):
+    cells = [*SCALED[:3], "w = np.ones(4)", *SCALED[4:], "x = np.c_[x, x[:, 0]]"]
+    ran, _ = run_in_order(kernel, cells, [0, 1, 2, 3, 4, 5, 6, 2, 3, 4])
+    above, below = ran.finding.fixes
+    assert above.title.startswith("If cell [7] stands above") and ".shape[1])" in above.diff[1]
+    assert below.title.startswith("If cell [7] stands below") and 7 not in below.rerun
+
+
+def test_the_last_cell_is_not_taken_to_stand_above_because_the_user_went_back_up(kernel):
+    cells = list(SCALED)
+    run_in_order(kernel, cells, range(6))
+    cells[1] = "x = np.ones((9, 5))"
+    ran, _ = run_in_order(kernel, cells, [1, 2, 4])
+    assert (ran.finding.fixes[0].diff, ran.finding.fixes[0].rerun) == ([], [4, 9])
+
+
+def test_a_cell_that_was_deleted_is_not_run_again(kernel, save):
+    run_in_order(kernel, [*SCALED, "x = x[:, :2]"], [*range(6), 6])
+    saved_at = time.time() + 1
+    os.utime(save(*SCALED), (saved_at, saved_at))
+    ran, _ = run_in_order(kernel, SCALED, [2, 4])
+    assert "cell [7], which has been deleted" in ran.text and 7 not in ran.finding.fixes[0].rerun
+
+
+def test_a_model_is_fitted_again_after_its_data_changed(kernel):
+    cells = [
+        f"{NUMPY}\nfrom sklearn.linear_model import Ridge",
+        "X = np.random.default_rng(0).random((20, 6))",
+        "train, test = X[:15], X[15:]",
+        "model = Ridge().fit(train, np.arange(15))",
+        "model.predict(test)",
+        "X = X[:, :4]",
+    ]
+    ran, by_count = run_in_order(kernel, cells, [0, 1, 2, 3, 4, 5, 2, 4])
+    assert "`train` was changed in cell [7] after cell [4] had used it" in ran.text
+    take(kernel, ran.finding.fixes[0], by_count)
+
+
+@pytest.mark.parametrize(
+    ("place", "edited", "added"),
+    [
+        (1, "x = torch.ones(5, 12)[:, :8]", "nn.Linear(x.shape[1], 32)"),
+        (2, "hidden = nn.Linear(12, 64)", "nn.Linear(64, 3)"),
+    ],
+)
+def test_the_rest_is_made_to_fit_what_the_user_has_just_changed(kernel, place, edited, added):
+    cells = [TORCH, "x = torch.ones(5, 12)", "hidden = nn.Linear(12, 32)", "out = nn.Linear(32, 3)", "out(hidden(x))"]
+    run_in_order(kernel, cells, range(5))
+    cells[place] = edited
+    ran, _ = run_in_order(kernel, cells, range(place, 5))
+    assert added in ran.finding.fixes[0].diff[1]
+
+
+def test_a_new_line_that_only_turns_an_array_is_taken_back(kernel):
+    cells = [NUMPY, "x = np.ones((9, 4))", "w = np.ones(4)", "x @ w"]
+    run_in_order(kernel, cells, range(4))
+    cells[1] += "\nx = x.T"
+    assert run_in_order(kernel, cells, [1, 2, 3])[0].finding.fixes[0].diff == ["- x = x.T"]
 
 
 IMAGES = [NUMPY, "images = np.ones((20, 8, 8))", "images = images.reshape(20, -1)", "images @ np.ones(64)"]

@@ -17,6 +17,10 @@ class Page:
     def position_of(self, cell: Source) -> int | None:
         return None
 
+    def lacks(self, cell: Source, since: float) -> bool:
+        """Whether it was without the cell after that time."""
+        return False
+
     def edited(self, cell: Source, since: float) -> Source | None:
         """The cell's new text, if it got one after that time."""
         return None

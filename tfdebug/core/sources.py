@@ -103,8 +103,14 @@ class Source:
     """The cell has since been edited and run again, so these lines no longer exist."""
     redefined: set[ast.stmt] = field(default_factory=set)
     """Its classes and functions that a later cell has defined in other words."""
+    saved_at: int | None = None
+    """Its place among the code cells of the saved notebook."""
+    is_deleted: bool = False
+    """The notebook has been saved without it since it ran."""
     position: int | None = None
-    """Among the code cells of the saved notebook."""
+    """Its likely place among the cells that have run."""
+    is_inserted: bool = False
+    """It is taken to stand above a cell that ran before it, though no file says so."""
     typed: Source | None = None
     """What the cell holds now, if it has been edited but not run again."""
     _definitions: dict[CodeType, Definition | None] = field(default_factory=dict)
@@ -167,9 +173,8 @@ class Source:
         statement = self.top_statement(site)
         return statement in self.redefined or (self.typed is not None and statement in self.not_in(self.typed))
 
-    def stands_below(self, other: Source) -> bool | None:
-        """`None` where that is not known."""
-        return None if self.position is None or other.position is None else self.position > other.position
+    def stands_below(self, other: Source) -> bool:
+        return self.position is not None and other.position is not None and self.position > other.position
 
     def not_in(self, other: Source) -> list[ast.stmt]:
         """The top-level statements that the other lacks, whatever its comments and its layout."""

@@ -84,9 +84,28 @@ class Graph:
     def sources(self) -> list[Source]:
         return list(dict.fromkeys(node.scope.source for node in self.written))
 
+    def is_of_an_earlier_run(self, node: Node) -> bool:
+        """Whether its cell has run again since."""
+        run = node.scope.root
+        return run.source.position is not None and self._last_runs.get(run.source.position, run) is not run
+
+    def is_out_of_date(self, node: Node) -> bool:
+        """Whether its cell has run again since, or read a variable that a cell above has made anew."""
+        return self.is_of_an_earlier_run(node) or node.scope.root in self._stale_runs
+
     @cached_property
-    def last_runs(self) -> dict[Source, Scope]:
-        return {node.scope.source: node.scope for node in self.trace.nodes if not node.scope.caller and node.ran}
+    def _stale_runs(self) -> set[Scope]:
+        stale = set()
+        for node in self.trace.nodes:
+            if isinstance(node.site, ast.Name) and node.link is Link.SAME and not node.scope.caller:
+                later = node.scope.module_names.get(node.site.id, [])[-1:]
+                if any(new.id > node.id and node.scope.source.stands_below(new.scope.root.source) for new in later):
+                    stale.add(node.scope)
+        return stale
+
+    @cached_property
+    def _last_runs(self) -> dict[int | None, Scope]:
+        return {node.scope.source.position: node.scope for node in self.trace.nodes if not node.scope.caller}
 
     @cached_property
     def lookups(self) -> dict[str, list[Node]]:
@@ -254,6 +273,11 @@ class Case:
             if argument and shape is not None and operand.shape == getattr(argument.fact, "shape", None) != shape:
                 changed.append((operand, shape))
         return changed[0] if len(changed) == 1 else None
+
+    @property
+    def must_take_both_shapes(self) -> bool:
+        """Whether the op will meet the shape that it had before again, as in a loop's other turns."""
+        return bool(self.changed_operand and self.precedent and not self.graph.is_out_of_date(self.precedent))
 
     @cached_property
     def written_lists(self) -> list[Node]:

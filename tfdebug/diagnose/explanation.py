@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from tfdebug.core.report import Fix
 from tfdebug.core.sources import Source
 from tfdebug.core.violations import NoRule
-from tfdebug.diagnose.case import Case
+from tfdebug.diagnose.case import Case, Graph
 from tfdebug.diagnose.failure.refits import cell_of_the_first_fit
 from tfdebug.diagnose.lints.suspicion import Suspicion
 from tfdebug.diagnose.origins import rank_origins
 from tfdebug.diagnose.repair import order, page_order
-from tfdebug.diagnose.repair.choice import choose
+from tfdebug.diagnose.repair.cell_order import place_cells
+from tfdebug.diagnose.repair.disorders import cause_in_the_order
 from tfdebug.diagnose.repair.edits import placing
 from tfdebug.diagnose.repair.edits.ways_out import cells_of_ruined_models
 from tfdebug.diagnose.repair.fixes import title_of, to_fix
 from tfdebug.diagnose.repair.outcome import Outcome, Repair
+from tfdebug.diagnose.repair.recent import choose_in_view_of_new_lines
 from tfdebug.diagnose.repair.remedies import first_that_runs
 from tfdebug.diagnose.repair.replay import Replayer
 from tfdebug.diagnose.repair.rerun import cells_to_rerun
@@ -29,37 +31,64 @@ from tfdebug.infer.graph import maker
 from tfdebug.infer.past import Run
 from tfdebug.libraries.models import is_spoilt_by_a_failure
 
+RUN_FROM_THE_TOP = "Run the cells once each, from the top."
+_CHANGE_NO_CODE = "Change no code: the cause is the order in which the cells ran."
+_CHANGE_NO_CODE_YET = "Change no code yet: first put right the order in which the cells ran."
+
 
 def explain(case: Case, runs: Sequence[Run]) -> None:
     """The order of runs is suspected first, since no edit of the text is right where that is the cause."""
-    finding, names = case.finding, Names()
     if case.suspicion and case.remedies is not None:
         _follow_the_lint(case, case.suspicion, runs)
-        return
-    finding.story = story(case)
-    twice = order.run_twice(case)
-    for disorder in filter(None, _disorders(case, runs, twice)):
-        outcome = Replayer(case, names).replay([disorder.undo]) if disorder.undo.rebinds else None
-        mends = outcome is not None and not outcome.passes_blindly
-        if mends or disorder.needs_no_replay:
-            if disorder.otherwise:
-                _blame_the_code(case, names, runs, twice)
-            is_checked = outcome is not None and mends and outcome.certain and not outcome.later
-            _blame_the_order(case, disorder, runs, checked=is_checked)
-            return
-    _blame_the_code(case, names, runs, twice)
+    elif (cell := page_order.cell_in_doubt(case, runs)) and _matters_where_it_stands(case, runs, cell):
+        _explain_both_ways(case, runs, cell)
+    else:
+        _explain_as_the_cells_stand(case, runs)
 
 
-def _disorders(case: Case, runs: Sequence[Run], twice: order.Disorder | None) -> Iterator[order.Disorder | None]:
-    yield page_order.edited_and_not_run(case)
-    yield twice
-    yield order.left_by_old_code(case, runs)
-    yield from order.not_run_again(case, runs)
-    yield page_order.undone_from_above(case, runs)
-    yield page_order.changed_from_below(case, runs)
-    yield order.old_code(case)
-    yield order.repeated_unseen(case, runs)
-    yield page_order.skipped(case, runs)
+def _matters_where_it_stands(case: Case, runs: Sequence[Run], cell: Source) -> bool:
+    place_cells(runs, other_way=cell if cell.is_inserted else None)
+    is_of_the_order = cause_in_the_order(_afresh(case), runs) is not None
+    place_cells(runs)
+    return is_of_the_order
+
+
+def _afresh(case: Case) -> Case:
+    """Without what was worked out for another order of the cells."""
+    return replace(case, graph=Graph(case.trace), sizes_at={})
+
+
+def _explain_both_ways(case: Case, runs: Sequence[Run], cell: Source) -> None:
+    """Only the user can see where a cell stands that the saved notebook lacks. The likelier place comes first."""
+    finding, advice = case.finding, case.finding.advice
+    ways = []
+    for other_way in (cell, None):
+        place_cells(runs, other_way=other_way)
+        finding.advice, finding.fixes = advice, []
+        _explain_as_the_cells_stand(_afresh(case), runs)
+        ways.append([_only_if(_condition(case, cell), fix) for fix in finding.fixes[:1]])
+    less_likely, likely = ways
+    if likely:
+        finding.fixes = [*likely, *less_likely]
+    else:  # the other fix alone would look like the answer
+        finding.advice = [*finding.advice, *(f"{fix.title} {RUN_FROM_THE_TOP}" for fix in less_likely)]
+
+
+def _condition(case: Case, cell: Source) -> str:
+    where = "stands above this cell" if cell.is_inserted else "stands below this cell, or is deleted"
+    return f"If {order.cell_name(case, cell)} {where}"
+
+
+def _only_if(condition: str, fix: Fix) -> Fix:
+    return replace(fix, title=f"{condition}: {fix.title[0].lower()}{fix.title[1:]}")
+
+
+def _explain_as_the_cells_stand(case: Case, runs: Sequence[Run]) -> None:
+    case.finding.story = story(case)
+    if cause := cause_in_the_order(case, runs):
+        _blame_the_order(case, cause, runs)
+    else:
+        _blame_the_code(case, Names(), runs, order.run_twice(case))
 
 
 def _blame_the_code(case: Case, names: Names, runs: Sequence[Run], twice: order.Disorder | None) -> None:
@@ -70,7 +99,7 @@ def _blame_the_code(case: Case, names: Names, runs: Sequence[Run], twice: order.
     plain = finding.violated(NoRule)
     can_be_checked = plain is None or plain.tried_on_dummies
     repairs = search(case, names, [twice.undo] if twice else []) if can_be_checked else []
-    offered, guesses = choose(repairs)
+    offered, guesses = choose_in_view_of_new_lines(case, repairs, runs)
     also = [*(twice.cells if twice else []), *_cell_of_a_half_trained_model(case)]
     also += cell_of_the_first_fit(finding, case.node) + cells_of_ruined_models(case)
     finding.fixes = [to_fix(case, repair, names, runs, also) for repair in offered]
@@ -114,15 +143,14 @@ def _blame_the_placing(case: Case, causes: Sequence[placing.Cause], names: Names
         finding.fixes = [to_fix(case, Repair(edits, replayed or Outcome({}, certain=False), {}), names, runs, ())]
 
 
-def _blame_the_order(case: Case, disorder: order.Disorder, runs: Sequence[Run], *, checked: bool) -> None:
+def _blame_the_order(case: Case, disorder: order.Disorder, runs: Sequence[Run]) -> None:
     finding = case.finding
     finding.story.insert(0, disorder.sentence)
-    finding.advice = ["Run the cells once each, from the top.", *(finding.advice if disorder.otherwise else ())]
-    runs = [run for run in runs if run.source not in disorder.below]
-    rerun = cells_to_rerun(runs, [*disorder.cells, *_cell_of_a_half_trained_model(case)], case.trace.sources.current)
-    edits = [replace(fix, title=f"{disorder.otherwise}: {fix.title}") for fix in finding.fixes[:1]]
-    at = case.trace.location(disorder.read)
-    finding.fixes = [Fix(disorder.title, checked, at=at, rerun=rerun if disorder.cells else []), *edits]
+    finding.advice = [RUN_FROM_THE_TOP]
+    starts = [*disorder.cells, *_cell_of_a_half_trained_model(case)]
+    rerun = cells_to_rerun(runs, starts, case.trace.sources.current) if disorder.cells else []
+    title = disorder.title or (_CHANGE_NO_CODE if disorder.is_checked else _CHANGE_NO_CODE_YET)
+    finding.fixes = [Fix(title, disorder.is_checked, at=case.trace.location(disorder.read), rerun=rerun)]
     cell = disorder.read.scope.source
     first = [] if cell.is_gone(disorder.read.site) else [(disorder.read, "this ran out of order")]
     finding.origins = rank_origins(case, [], first) if first or not cell.typed else []

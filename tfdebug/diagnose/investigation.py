@@ -25,6 +25,7 @@ from tfdebug.diagnose.failure.postmortem import Failure
 from tfdebug.diagnose.flow import Flow
 from tfdebug.diagnose.lints.suspicion import Suspicion
 from tfdebug.diagnose.lints.watcher import SilentBugs
+from tfdebug.diagnose.repair.cell_order import place_cells
 from tfdebug.diagnose.unraised import judge_unraised, may_be_masked
 from tfdebug.diagnose.wanted_result import require_result
 from tfdebug.history import History
@@ -181,6 +182,7 @@ class Investigation:
         if found or warned:
             self._history.find_edited_cells()
             self._history.compare_with(self._page)
+            place_cells(self._history.runs)
             if self._wanted_result:
                 require_result(self._interpreter, *self._wanted_result)
             graph = Graph(trace)

@@ -134,8 +134,7 @@ def _quote(case: Case, node: Node) -> str:
     if len(text) > LONGEST_QUOTE or source.statement(node.site).lineno != node.line:
         call = next((site for site in (node.site, *source.ancestors(node.site)) if isinstance(site, ast.Call)), None)
         text = " ".join(source.segment(call).split()) if call else text
-    cell = node.scope.root
-    run = "" if case.graph.last_runs.get(cell.source, cell) is cell else "an earlier run of "
+    run = "an earlier run of " if case.graph.is_of_an_earlier_run(node) else ""
     return f"{run}{at}, `{text if len(text) <= LONGEST_QUOTE else text[: LONGEST_QUOTE - 1] + '…'}`"
 
 

@@ -75,7 +75,7 @@ class Hooks(ast.NodeTransformer):
         self.show(report)
 
     def investigate(self, source: Source | None) -> Investigation:
-        page = saved_notebook.SavedNotebook(self.shell)
+        page = saved_notebook.SavedNotebook(self.shell, source)
         return Investigation(self.history.sources(source), self._announce, self.history, page)
 
     def _announce(self, finding: Finding) -> None:

@@ -30,8 +30,9 @@ class _SavedCell(NamedTuple):
 class SavedNotebook(Page):
     """It is read when it is first asked, and tells nothing where the file cannot be found or read."""
 
-    def __init__(self, shell: Any) -> None:
-        self._shell = shell
+    def __init__(self, shell: Any, running: Source | None) -> None:
+        """A file that lacks the id of the `running` cell may not use the front end's ids at all."""
+        self._shell, self._running_id = shell, (running and running.cell_id) or ""
         self._sources: dict[_SavedCell, Source] = {}
         self._file = Path(str(shell.user_ns.get(PATH_FROM_VS_CODE) or os.environ.get(PATH_FROM_JUPYTER, "")))
 
@@ -48,19 +49,26 @@ class SavedNotebook(Page):
             yield self._source(below)
 
     def cells_between(self, first: Source, last: Source) -> Iterator[Source]:
-        if first.position is not None and last.position is not None:
-            yield from map(self._source, self._cells[first.position + 1 : last.position])
+        if first.saved_at is not None and last.saved_at is not None:
+            yield from map(self._source, self._cells[first.saved_at + 1 : last.saved_at])
 
     def position_of(self, cell: Source) -> int | None:
         return _position_of(cell, self._cells)
 
+    def lacks(self, cell: Source, since: float) -> bool:
+        ids = {each.id for each in self._cells}
+        return bool(cell.cell_id) and self._running_id in ids and cell.cell_id not in ids and self._saved_at > since
+
     def edited(self, cell: Source, since: float) -> Source | None:
         saved = next((each for each in self._cells if each.id == cell.cell_id), None) if cell.cell_id else None
+        return self._source(saved) if saved and saved.text != cell.raw and self._saved_at > since else None
+
+    @cached_property
+    def _saved_at(self) -> float:
         try:
-            is_newer = saved is not None and saved.text != cell.raw and self._file.stat().st_mtime > since
+            return self._file.stat().st_mtime
         except OSError:
-            return None
-        return self._source(saved) if saved and is_newer else None
+            return 0.0
 
     def _source(self, cell: _SavedCell) -> Source:
         if cell not in self._sources or cell.id is None:  # two cells of one text stay two

@@ -14,6 +14,8 @@ from tfdebug.infer.merging import is_size
 from tfdebug.infer.sizes import shapes_in, tensors_in
 from tfdebug.libraries.families import Family, draws_at_random
 
+REPEAT_A_STEP = ("repeat a step", "filter both")
+
 _KINDS_BY_MEANS = {
     "reshapes": "flatten, flatten samples, merge leading, merge heads, unflatten, shape back, like another, "
     "remove reshape, free size, add axis, drop axis, add axes, two more axes",
@@ -39,6 +41,7 @@ _KINDS_BY_MEANS = {
 _MEANS = {kind: means for means, kinds in _KINDS_BY_MEANS.items() for kind in kinds.split(", ")}
 _MEASURES_AGAIN = ("other axis", "other entry of a shape", "other number")
 _CHANGES_AN_OP = ("remove layout", "remove a copy", "sibling", "other axis", "add axis argument", "drop option")
+_CHANGES_ONLY_AN_AXIS = ("other axis", "add axis argument", "remove layout")
 _OF_SHAPE_ALONE = ("reshapes", "reorders", "resizes")
 _USES_OTHER_DATA = ("other variable", "other entry", "other mask", "swap operands", "swap targets", "swap factors")
 
@@ -57,6 +60,15 @@ def is_beside_the_point(case: Case, edit: Edit) -> bool:
         edit.kind in ("swap sizes", "shape gains a 1", "other nesting") or _MEANS.get(edit.kind) in _OF_SHAPE_ALONE
     )
     return is_of_shape and case.finding.kind is Kind.DTYPE_MISMATCH
+
+
+def moves_only_axes(edit: Edit) -> bool:
+    return _MEANS.get(edit.kind) in ("reshapes", "reorders", "indexes") or edit.kind in _CHANGES_ONLY_AN_AXIS
+
+
+def follows_suit(edit: Edit) -> bool:
+    """Whether it gives a size its new value, or does to one array what was done to another."""
+    return _MEANS.get(edit.kind) == "resizes" or edit.kind in REPEAT_A_STEP
 
 
 def effect_of(case: Case, edit: Edit, outcome: Outcome) -> object:

@@ -4,19 +4,21 @@ from __future__ import annotations
 
 import ast
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from tfdebug.core.bindings import assigned, changed_in_place
 from tfdebug.core.facts import Layer
 from tfdebug.core.sources import Source
 from tfdebug.diagnose.case import Case
-from tfdebug.diagnose.repair.rerun import is_version_of
+from tfdebug.diagnose.repair.cell_order import is_version_of
 from tfdebug.diagnose.repair.text import Edit
 from tfdebug.diagnose.walks import ancestors, arguments, assigned_name
 from tfdebug.infer.graph import Node, loop_that_binds
+from tfdebug.infer.merging import is_size
 from tfdebug.infer.past import Run
 from tfdebug.infer.python_semantics import is_known, length
+from tfdebug.infer.sizes import shapes_in
 
 MOST_STALE_CELLS = 6
 
@@ -30,13 +32,10 @@ class Disorder:
     """Where the first of them read the variable."""
     undo: Edit
     """What the variables would hold, had the cells been run once each from the top."""
-    title: str = "Change no code: the cause is the order in which the cells ran."
+    title: str | None = None
     needs_no_replay: bool = False
     """It is to be put right whether or not that is seen to mend the op."""
-    below: Collection[Source] = ()
-    """The cells that must not run before the failing one."""
-    otherwise: str | None = None
-    """Where the page may not be as it seems: the condition under which the code is at fault."""
+    is_checked: bool = False
 
 
 def cell_name(case: Case, source: Source) -> str:
@@ -154,12 +153,28 @@ def not_run_again(case: Case, runs: Sequence[Run]) -> Iterator[Disorder]:
     cells = list(stale)  # all run again, since a model that was fitted on an earlier split raises nothing
     for number, source in enumerate(list(dict.fromkeys(read.scope.root.source for read in changed))[:MOST_STALE_CELLS]):
         own = {read: new for read, new in changed.items() if read.scope.root.source is source}
-        read, newer = next(iter(own.items()))
+        resized = [read for read, new in own.items() if _is_resized_above(read, new)]
+        read = resized[0] if resized else next(iter(own))
+        newer = own[read]
         changer = cell_name(case, newer.scope.root.source)
         sentence = f"`{read.name}` was changed in {changer} after {cell_name(case, source)} had used it."
         if number == 0:
             yield Disorder(sentence, cells, read, Edit("run again", sentence, rebinds=with_every_read(case, changed)))
-        yield Disorder(sentence, cells, read, Edit("run again", sentence, rebinds=own))
+        yield Disorder(sentence, cells, read, Edit("run again", sentence, rebinds=own), needs_no_replay=bool(resized))
+
+
+def _is_resized_above(read: Node, new: Node) -> bool:
+    """Without ids, a cell that only looks like an edit of another may be a new one that uses the name again."""
+    changer = new.scope.root.source
+    is_a_guess = changer.cell_id is None and read.inputs[0].scope.root.source.outdated
+    return read.scope.root.source.stands_below(changer) and not is_a_guess and differ_in_size(new, read)
+
+
+def differ_in_size(one: Node, other: Node) -> bool:
+    if is_size(one.fact) and is_size(other.fact):
+        return bool(one.fact != other.fact)
+    first, second = shapes_in(one.fact), shapes_in(other.fact)
+    return bool(first and second) and first != second
 
 
 def with_every_read(case: Case, newer: dict[Node, Node]) -> dict[Node, Node]:
@@ -173,12 +188,16 @@ def _newer_value(case: Case, read: Node) -> Node | None:
         return None
     history = read.scope.module_names[read.scope.source.segment(read.site)]  # its `name` is cut short if it is long
     values = [value for value in history if value.ran and value.id < case.node.id]
+    above = [value for value in values if value.id > read.id and cell.source.stands_below(value.scope.root.source)]
+    if above:
+        return above[-1]
     new = values[-1] if values else old
     if new.id < read.id or new.scope.root is cell:
         return None
     is_from_a_loop = new.turn is not None or loop_that_binds(new) is not None
     is_a_setting = is_known(old.fact) and is_known(new.fact) and not is_from_a_loop and new.fact != old.fact
-    if new.scope.root.source.stands_below(case.node.scope.root.source):  # it is not meant for what failed
+    changer = new.scope.root.source
+    if changer.saved_at is not None and changer.stands_below(case.node.scope.root.source):  # it is for other cells
         return None
     was_replaced = old.scope.root.source.outdated or old.scope.root.source is new.scope.root.source
     return new if (was_replaced or is_a_setting) and old not in ancestors(new) else None

@@ -8,14 +8,12 @@ from collections.abc import Sequence
 from tfdebug.core.bindings import assigned, changed_in_place, imported
 from tfdebug.core.sources import Source
 from tfdebug.diagnose.case import Case
-from tfdebug.diagnose.repair.order import Disorder, cell_name, first_reads_of_each_run, with_every_read
-from tfdebug.diagnose.repair.rerun import is_version_of
+from tfdebug.diagnose.repair.cell_order import is_in_doubt, is_version_of, latest_versions
+from tfdebug.diagnose.repair.order import Disorder, cell_name, differ_in_size, first_reads_of_each_run, with_every_read
 from tfdebug.diagnose.repair.text import Edit
 from tfdebug.history import LIKENESS_OF_AN_EDITED_CELL, likeness
 from tfdebug.infer.graph import Link, Node, loop_that_binds
-from tfdebug.infer.merging import is_size
 from tfdebug.infer.past import Run
-from tfdebug.infer.sizes import shapes_in
 
 _NOTHING_TO_UNDO = Edit("", "")
 
@@ -38,28 +36,41 @@ def edited_and_not_run(case: Case) -> Disorder | None:
 
 def changed_from_below(case: Case, runs: Sequence[Run]) -> Disorder | None:
     """A cell read what one further down the page had left, as after scrolling up to run it again."""
-    reads = [*first_reads_of_each_run(case), *_reads_of_a_loops_last_value(case), *_functions_called(case)]
-    meant = {read: value for read in reads if (value := _value_from_above(runs, read))}
+    meant = {read: value for read in _reads(case) if (value := _value_from_above(read))}
     changed = [read for read, value in meant.items() if value.fact != read.fact]
     if not changed:
         return None
-    read = next((read for read in changed if _differ_in_size(meant[read], read)), changed[0])
+    read = next((read for read in changed if differ_in_size(meant[read], read)), changed[0])
     reader, writer = _cell_of(read), _cell_of(_values_before(read)[-1])
     here, there = cell_name(case, reader), cell_name(case, writer)
     has_worked = any(run.source is reader and run.failed_at is None for run in runs if run.scope is not read.scope.root)
-    disorder = Disorder(
-        f"`{read.name}` was changed by {there}, which stands below {here} in the saved notebook.",
-        [_cell_of(value) for value in meant.values()],
-        read,
-        Edit("run again", "", rebinds=meant | with_every_read(case, meant)),
-        needs_no_replay=has_worked or _differ_in_size(meant[read], read),
-        below=[cell for cell in dict.fromkeys(run.source for run in runs) if _seems_below(runs, cell, reader)],
-    )
-    if not writer.stands_below(reader):
-        disorder.sentence = f"`{read.name}` was changed by {there} after {here} had run."
-        disorder.title = f"If {there} stands below {here}, or is deleted, change no code: only the order is wrong."
-        disorder.otherwise = "If it stands above"
-    return disorder
+    if writer.is_deleted:
+        sentence = f"`{read.name}` was changed by {there}, which has been deleted."
+    elif writer.saved_at is not None and reader.saved_at is not None:
+        sentence = f"`{read.name}` was changed by {there}, which stands below {here} in the saved notebook."
+    else:
+        sentence = f"`{read.name}` was changed by {there}, which is newer than {here}."
+    undo = Edit("run again", "", rebinds=meant | with_every_read(case, meant))
+    starts = [latest_versions(runs).get(_cell_of(value), _cell_of(value)) for value in meant.values()]
+    return Disorder(sentence, starts, read, undo, needs_no_replay=has_worked or differ_in_size(meant[read], read))
+
+
+def cell_in_doubt(case: Case, runs: Sequence[Run]) -> Source | None:
+    """One that changed a variable which led here, and that may stand above or below the cell that read it."""
+    for read in reversed(_reads(case)):
+        *older, last = _values_before(read) or [read]
+        cell = _cell_of(last)
+        if older and _first_run(runs, cell) > _first_run(runs, _cell_of(read)) and is_in_doubt(runs, cell):
+            return cell
+    return None
+
+
+def _first_run(runs: Sequence[Run], cell: Source) -> int:
+    return next((number for number, run in enumerate(runs) if is_version_of(run.source, cell)), -1)
+
+
+def _reads(case: Case) -> list[Node]:
+    return [*first_reads_of_each_run(case), *_reads_of_a_loops_last_value(case), *_functions_called(case)]
 
 
 def _reads_of_a_loops_last_value(case: Case) -> list[Node]:
@@ -86,31 +97,12 @@ def _values_before(read: Node) -> list[Node]:
     return [value for value in values if value.ran and value.id < read.id]
 
 
-def _value_from_above(runs: Sequence[Run], read: Node) -> Node | None:
+def _value_from_above(read: Node) -> Node | None:
     """What a variable would hold if no cell below had run. `None` if it does hold that, or if it is made there."""
     *older, last = _values_before(read) or [read]
-    if not older or not _seems_below(runs, _cell_of(last), _cell_of(read)):
+    if not older or not _cell_of(last).stands_below(_cell_of(read)):
         return None
-    return next((value for value in reversed(older) if not _seems_below(runs, _cell_of(value), _cell_of(read))), None)
-
-
-def _differ_in_size(one: Node, other: Node) -> bool:
-    if is_size(one.fact) and is_size(other.fact):
-        return bool(one.fact != other.fact)
-    first, second = shapes_in(one.fact), shapes_in(other.fact)
-    return bool(first and second) and first != second
-
-
-def _seems_below(runs: Sequence[Run], cell: Source, other: Source) -> bool:
-    """Without the saved file, it is a cell that first ran after the other had run to its end."""
-    if (known := cell.stands_below(other)) is not None:
-        return known
-    for run in runs:
-        if is_version_of(run.source, cell):
-            return False
-        if is_version_of(run.source, other) and run.failed_at is None:
-            return not is_version_of(cell, other)
-    return False
+    return next((value for value in reversed(older) if not _cell_of(value).stands_below(_cell_of(read))), None)
 
 
 def undone_from_above(case: Case, runs: Sequence[Run]) -> Disorder | None:
@@ -118,15 +110,29 @@ def undone_from_above(case: Case, runs: Sequence[Run]) -> Disorder | None:
     for read in reversed(first_reads_of_each_run(case)):
         *older, _ = _values_before(read) or [read]
         maker, reader = _cell_of(read.inputs[0]), _cell_of(read)
-        if maker not in map(_cell_of, older):  # what came of its old text says nothing of the new
-            continue
         for value in reversed(older):
             cell = _cell_of(value)
-            is_between = _seems_below(runs, cell, maker) and not _seems_below(runs, cell, reader)
-            if is_between and not cell.outdated and not is_version_of(cell, reader) and value.fact != read.fact:
-                undo = Edit("run again", "", rebinds=with_every_read(case, {read: value}))
-                return Disorder(_not_run_since(case, cell_name(case, cell), read), [cell], read, undo)
+            is_between = cell.stands_below(maker) and reader.stands_below(cell)
+            if not is_between or cell.outdated or value.fact == read.fact:
+                continue
+            is_as_before = maker in map(_cell_of, older)  # what came of its old text says nothing of the new
+            undo = Edit("run again", "", rebinds=with_every_read(case, {read: value}) if is_as_before else {})
+            sentence = _not_run_since(case, cell_name(case, cell), read)
+            return Disorder(
+                sentence, [cell], read, undo, needs_no_replay=_has_worked_with(runs, reader, cell, read.name)
+            )
     return None
+
+
+def _has_worked_with(runs: Sequence[Run], reader: Source, supplier: Source, name: str) -> bool:
+    """Whether the reader has ever run to its end with the supplier's value of a variable."""
+    current = None
+    for run in runs:
+        if is_version_of(run.source, reader) and run.failed_at is None and current and is_version_of(current, supplier):
+            return True
+        if name in run.assigns:
+            current = run.source
+    return False
 
 
 def skipped(case: Case, runs: Sequence[Run]) -> Disorder | None:

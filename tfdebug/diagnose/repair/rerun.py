@@ -7,6 +7,7 @@ from collections.abc import Collection, Sequence
 
 from tfdebug.core.bindings import assigned, default_values, imported, mentioned, needed, used_up
 from tfdebug.core.sources import Source
+from tfdebug.diagnose.repair.cell_order import is_version_of, latest_versions
 from tfdebug.infer.past import Run
 
 _DEFINITIONS = (ast.FunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
@@ -14,14 +15,14 @@ _DEFINITIONS = (ast.FunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
 
 def cells_to_rerun(runs: Sequence[Run], changed: Collection[Source], failing: Source | None) -> list[int]:
     """The changed cells, those that use their results, the failing one, and those that give them a fresh start."""
-    cells = _in_order(runs, changed, failing)
+    cells, latest = _in_order(runs, changed, failing), latest_versions(runs)
     chosen = {cell for cell in cells if cell in changed or cell is failing}
     traced_back: set[Source] = set()
     while chosen - traced_back:
         pending = list(chosen - traced_back)
         for cell in pending:
             traced_back.add(cell)
-            starts = _fresh_starts(runs, cell) - chosen
+            starts = _fresh_starts(runs, cells, latest, cell) - chosen
             chosen |= starts
             pending += starts
         chosen |= _users(cells, chosen - {failing} | set(changed))
@@ -34,16 +35,11 @@ def cells_to_rerun(runs: Sequence[Run], changed: Collection[Source], failing: So
 
 
 def _in_order(runs: Sequence[Run], changed: Collection[Source], failing: Source | None) -> list[Source]:
-    """As they stand, or else as they first ran. An edited cell has the place of its old self."""
-    places: dict[object, Source] = {}
-    failed: dict[Source, bool] = {}
-    for run in runs:
-        places[run.source.cell_id or run.source] = run.source
-        failed[run.source] = run.failed_at is not None
-    cells = [cell for cell in places.values() if not cell.outdated and cell is not failing]
+    failed = {run.source: run.failed_at is not None for run in runs}
+    cells = [cell for cell in failed if not cell.outdated and not cell.is_deleted and cell is not failing]
     cells = [cell for cell in cells if cell in changed or not failed[cell]]
     spare = _spare_cells_below(cells, failing) - set(changed) if failing else set()
-    cells = _as_on_the_page([cell for cell in cells if cell not in spare])
+    cells = sorted((cell for cell in cells if cell not in spare), key=lambda cell: cell.position or 0)
     return [*_after_what_they_need(cells), *filter(None, [failing])]
 
 
@@ -57,12 +53,6 @@ def _spare_cells_below(cells: list[Source], failing: Source) -> set[Source]:
         if not needed_above:
             return spare
         spare -= needed_above
-
-
-def _as_on_the_page(cells: list[Source]) -> list[Source]:
-    """Those that the saved notebook lacks keep their places."""
-    saved = iter(sorted((cell for cell in cells if cell.position is not None), key=lambda cell: cell.position or 0))
-    return [cell if cell.position is None else next(saved) for cell in cells]
 
 
 def _after_what_they_need(cells: list[Source]) -> list[Source]:
@@ -94,23 +84,25 @@ def _users(cells: Sequence[Source], changed: Collection[Source | None]) -> set[S
     return users
 
 
-def _fresh_starts(runs: Sequence[Run], cell: Source) -> set[Source]:
-    """For each variable that a cell reads, and that it or a later one has changed: the cell that had made it."""
+def _fresh_starts(
+    runs: Sequence[Run], cells: Sequence[Source], latest: dict[Source, Source], cell: Source
+) -> set[Source]:
+    """For each variable that a cell reads, and that is no longer what it should get: the cell that makes it."""
     first = next((number for number, run in enumerate(runs) if is_version_of(run.source, cell)), len(runs))
     starts = set()
     for name in _needs(cell) - imported(cell.tree):
-        if not any(name in run.assigns or name in run.uses_up for run in runs[first:]):
-            continue
-        maker = next((run.source for run in reversed(runs[:first]) if name in run.assigns), None)
-        if maker and not maker.outdated and name not in imported(maker.tree):
+        makers = (latest[run.source] for run in reversed(runs[:first]) if name in run.assigns)
+        maker = next((each for each in makers if name in assigned(each.tree)), None)
+        # A cell that is only thought to stand above may as well have been deleted.
+        above = [each for each in cells if (each.saved_at is not None or each.is_inserted) and cell.stands_below(each)]
+        nearest = next((each for each in reversed(above) if name in _makes(each)), None)
+        if nearest and (not maker or nearest.stands_below(maker) or maker.stands_below(cell)):
+            maker = nearest
+        last = next((run for run in reversed(runs) if name in run.assigns or name in run.uses_up), None)
+        is_as_it_left_it = last is not None and last.source is maker and name in last.assigns
+        if maker and not is_as_it_left_it and not maker.outdated and name not in imported(maker.tree):
             starts.add(maker)
     return starts
-
-
-def is_version_of(source: Source, cell: Source) -> bool:
-    if source is cell or (source.cell_id is not None and source.cell_id == cell.cell_id):
-        return True
-    return source.cell_id is None and source.outdated and assigned(source.tree) == assigned(cell.tree)
 
 
 def _only_defines(cell: Source) -> bool:

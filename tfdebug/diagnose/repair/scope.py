@@ -13,9 +13,8 @@ from types import ModuleType
 
 from tfdebug.core.bindings import assigned, needed
 from tfdebug.core.facts import UNSEEN, Fact, Tensor
-from tfdebug.core.sources import Source, contains
+from tfdebug.core.sources import contains
 from tfdebug.diagnose.case import Case
-from tfdebug.diagnose.repair.rerun import is_version_of
 from tfdebug.diagnose.repair.text import text_of, tight, with_operands
 from tfdebug.diagnose.walks import arguments, assigned_name
 from tfdebug.infer.graph import Node, maker
@@ -51,28 +50,15 @@ def variable(node: Node, name: str) -> Node | None:
     # In `a, b = f(), g()`, the first value is there before the second, but is not yet called `a`.
     if isinstance(statement, ast.Assign) and name in assigned(statement):
         earlier = [v for v in earlier if not (v.scope is node.scope and contains(statement, v.site))] or earlier[:-1]
-    return earlier[-1] if earlier else None
+    return earlier[-1] if not all(_is_left_from_below(node, value) for value in earlier) else None
 
 
-def _is_left_from_below(node: Node, name: str) -> bool:
-    """Whether the name is there only because a later cell has run. From the top, an edit could not use it."""
-    values = node.scope.visible(name)
-    return all(_is_from_below(node, value, values) for value in values if value.id < node.id)
-
-
-def _is_from_below(node: Node, value: Node, values: list[Node]) -> bool:
-    """Without the saved file: of a cell that has run after the node's, both the first time and the last."""
-    cell, maker = node.scope.root.source, value.scope.root.source
-    if (known := maker.stands_below(cell)) is not None:
-        return known
-    if value.scope.root is node.scope.root or not any(_is_of(maker, each) for each in values if each.id > node.id):
+def _is_left_from_below(node: Node, value: Node) -> bool:
+    """Whether it is there only because later code has run before. From the top, an edit could not use it."""
+    here, there = node.scope.root, value.scope.root
+    if here is there or here.source.position is None:
         return False
-    everything = (each for history in node.scope.module_names.values() for each in history)
-    return any(_is_of(cell, each) for each in everything if each.id < value.id)
-
-
-def _is_of(cell: Source, value: Node) -> bool:
-    return is_version_of(value.scope.root.source, cell) or is_version_of(cell, value.scope.root.source)
+    return there.source.stands_below(here.source) or there.source.position == here.source.position
 
 
 def _of_a_comprehension(node: Node, name: str) -> Node | None:
@@ -94,8 +80,6 @@ def variables(node: Node, *, with_global_data: bool = False) -> list[tuple[str, 
     for name in dict.fromkeys([*local, *scope.module_names]):
         value = variable(node, name)
         if not value or not value.ran or name == "_" or value.scope.source.is_gone(value.site):
-            continue
-        if value.scope.root is not scope.root and _is_left_from_below(node, name):
             continue
         if name in local or not scope.caller or with_global_data or is_size(value.fact):
             found.append((name, value))
@@ -216,7 +200,7 @@ def spellings_of(case: Case, node: Node, wanted: int) -> Iterator[tuple[str, str
     numbers += [code for code, _ in equal if code in lengths]
     for code in [code for code in numbers if code not in related and not isinstance(node.site, ast.Constant)][:2]:
         yield code, "equal"
-    if case.changed_operand:  # no number is right for every turn
+    if case.must_take_both_shapes:  # no number is right for every turn
         yield from [(code, "related") for code, _ in equal if code.endswith(".shape[0]") and code not in related][:2]
     yield str(int(wanted)), "literal"
 

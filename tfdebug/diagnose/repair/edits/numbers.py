@@ -119,7 +119,7 @@ def other_size(case: Case, node: Node, names: Names) -> Iterator[Edit]:
             traits["size scales a setting"] = float(way == "scaled" and _is_only_use(case, node))
             traits["size set from another setting"] = float(way != "literal" and assigned_name(node) is not None)
             traits["size copies another setting"] = float(code.isidentifier() and assigned_name(node) is not None)
-            if case.changed_operand and not case.out_of_range:
+            if case.must_take_both_shapes and not case.out_of_range:
                 traits["size follows what changed" if ".shape[" in code else "size has changed"] = 1.0
                 traits["size becomes the batch"] = 0.0
             change = Change(node, in_place_of(node, code) if " " in code else code)

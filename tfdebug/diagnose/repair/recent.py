@@ -1,0 +1,41 @@
+"""What the user has just changed is meant. The fix is to make the rest fit it, and not to take it back."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from tfdebug.diagnose.case import Case
+from tfdebug.diagnose.repair.cell_order import is_version_of
+from tfdebug.diagnose.repair.choice import WORTH_A_MENTION, Choice, choose
+from tfdebug.diagnose.repair.effects import REPEAT_A_STEP, follows_suit, moves_only_axes
+from tfdebug.diagnose.repair.outcome import Repair
+from tfdebug.infer.past import Run
+
+
+def choose_in_view_of_new_lines(case: Case, repairs: Sequence[Repair], runs: Sequence[Run]) -> Choice:
+    """Nobody turns or drops an axis for its own sake, so a new line that does so is as likely a slip as any."""
+    choice, old_lines = choose(repairs), _lines_when_it_last_worked(case, runs)
+    undoing = [repair for repair in repairs if old_lines and _takes_back_a_new_line(repair, old_lines)]
+    if not undoing or moves_only_axes(undoing[0].edits[0]) or (choice.fixes and choice.fixes[0] not in undoing):
+        return choice
+    rest = [repair for repair in repairs if repair not in undoing]
+    if not rest or not follows_suit(rest[0].edits[0]) or not rest[0].checked:
+        return choice
+    chance = sum(repair.probability for repair in rest if repair.effect == rest[0].effect)
+    if chance < WORTH_A_MENTION:
+        return choice
+    return Choice([rest[0], *choice.fixes[:1]], [])
+
+
+def _lines_when_it_last_worked(case: Case, runs: Sequence[Run]) -> set[str]:
+    failing = case.node.scope.root.source
+    for number, run in reversed(list(enumerate(runs[:-1]))):
+        if run.failed_at is None and is_version_of(run.source, failing):
+            return {line.strip() for earlier in runs[: number + 1] for line in earlier.source.lines}
+    return set()
+
+
+def _takes_back_a_new_line(repair: Repair, old_lines: set[str]) -> bool:
+    edit = repair.edits[0]
+    source = edit.node.scope.source
+    return not source.file and source.line(edit.node.line) not in old_lines and edit.kind not in REPEAT_A_STEP
