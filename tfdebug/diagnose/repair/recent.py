@@ -6,10 +6,13 @@ from collections.abc import Sequence
 
 from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.repair.cell_order import is_version_of
-from tfdebug.diagnose.repair.choice import WORTH_A_MENTION, Choice, choose
+from tfdebug.diagnose.repair.choice import Choice, choose
 from tfdebug.diagnose.repair.effects import REPEAT_A_STEP, follows_suit, moves_only_axes
 from tfdebug.diagnose.repair.outcome import Repair
 from tfdebug.infer.past import Run
+
+WORTH_PUTTING_FIRST = 0.06
+"""It is low, since the weights were fitted on slips, where to take a change back is always right."""
 
 
 def choose_in_view_of_new_lines(case: Case, repairs: Sequence[Repair], runs: Sequence[Run]) -> Choice:
@@ -22,7 +25,7 @@ def choose_in_view_of_new_lines(case: Case, repairs: Sequence[Repair], runs: Seq
     if not rest or not follows_suit(rest[0].edits[0]) or not rest[0].checked:
         return choice
     chance = sum(repair.probability for repair in rest if repair.effect == rest[0].effect)
-    if chance < WORTH_A_MENTION:
+    if chance < WORTH_PUTTING_FIRST:
         return choice
     return Choice([rest[0], *choice.fixes[:1]], [])
 

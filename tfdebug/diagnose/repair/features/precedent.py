@@ -11,7 +11,7 @@ from tfdebug.rules.axes import same_shape
 
 
 def of_what_worked(case: Case, outcome: Outcome) -> Features:
-    if not case.precedent or case.graph.is_out_of_date(case.precedent):
+    if not case.precedent:
         return {}
     pairs = list(zip(tensor_arguments(case.precedent), tensor_arguments(case.node), strict=False))
     was_alike = all(_is_like(earlier.fact, given.fact) for earlier, given in pairs)
