@@ -53,7 +53,7 @@ def test_a_cell_below_has_changed_a_variable(kernel, save, name, is_saved):
     ran, by_count = run_in_order(kernel, cells, [0, 1, 2, 3, 2])
     fix, *others = ran.finding.fixes
     assert (fix.diff, fix.rerun) == ([], [2, 5])
-    assert all(other.title.startswith("If cell [4] stands above this cell: ") and not is_saved for other in others)
+    assert all(other.title.startswith("If cell [4] stands above this cell, ") and not is_saved for other in others)
     assert ("which stands below this cell" if is_saved else "If cell [4] stands below this cell") in ran.text
     take(kernel, fix, by_count)
 
@@ -146,6 +146,23 @@ def test_the_rest_is_made_to_fit_what_the_user_has_just_changed(kernel, place, e
     cells[place] = edited
     ran, _ = run_in_order(kernel, cells, range(place, 5))
     assert added in ran.finding.fixes[0].diff[1]
+
+
+def test_a_size_that_was_counted_from_old_values_is_stale(kernel):
+    cells = [NUMPY, "k = 3", "ids = np.arange(12) % k", "sizes = np.bincount(ids)", "sizes @ np.ones(k)"]
+    run_in_order(kernel, cells, range(5))
+    cells[1] = "k = 4"
+    (fix,) = run_in_order(kernel, cells, [1, 2, 4])[0].finding.fixes
+    assert (fix.diff, fix.rerun) == ([], [4, 8])
+
+
+def test_no_size_is_made_up_to_keep_a_change_that_is_half_done(kernel):
+    split = "X_a, X_b = X[:90], X[90:]\ny_a, y_b = y[:90], y[90:]"
+    cells = [NUMPY, "X, y = np.random.rand(120, 3), np.random.rand(120)", split, "np.linalg.lstsq(X_b, y_b)"]
+    run_in_order(kernel, cells, range(4))
+    cells[2] = split.replace("90", "100", 3)
+    ran, _ = run_in_order(kernel, cells, [2, 3])
+    assert ran.finding.origins[0].cell == 5 and not any("130" in fix.title for fix in ran.finding.fixes[:1])
 
 
 def test_a_new_line_that_only_turns_an_array_is_taken_back(kernel):

@@ -43,3 +43,15 @@ def test_a_missing_label_outside_a_dataset_gets_no_card(kernel):
     ran = kernel.run("df['pay'][2:][0]")
     assert isinstance(ran.error, KeyError)
     assert not (ran.report and ran.report.findings)
+
+
+def test_the_target_is_not_left_out_to_mend_a_number_of_rows(kernel, repairs):
+    table = """
+        import numpy as np, pandas as pd
+        from sklearn.linear_model import Ridge
+        df = pd.DataFrame({"bill": [np.nan, *range(19)], "plan": list("ab") * 10, "churn": [0, 1] * 10})
+        y = df["churn"].to_numpy()
+        df = df.dropna()
+        """
+    run_all(kernel, table, 'Ridge().fit(pd.get_dummies(df.drop(columns="churn")).to_numpy(float), y)')
+    assert repairs and "without the target" not in [repair.edits[0].kind for repair in repairs.values()]

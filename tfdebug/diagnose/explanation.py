@@ -80,7 +80,7 @@ def _condition(case: Case, cell: Source) -> str:
 
 
 def _only_if(condition: str, fix: Fix) -> Fix:
-    return replace(fix, title=f"{condition}: {fix.title[0].lower()}{fix.title[1:]}")
+    return replace(fix, title=f"{condition}, {fix.title[0].lower()}{fix.title[1:]}")
 
 
 def _explain_as_the_cells_stand(case: Case, runs: Sequence[Run]) -> None:

@@ -48,7 +48,7 @@ _USES_OTHER_DATA = ("other variable", "other entry", "other mask", "swap operand
 
 def is_beside_the_point(case: Case, edit: Edit) -> bool:
     """No change of shape mends a dtype, and no size makes raw data like the transformed."""
-    if _MEANS.get(edit.kind) == "resizes" and skipped_steps(case):
+    if resizes(edit) and skipped_steps(case):
         return True
     if case.finding.kind is Kind.DEVICE_MISMATCH:  # to leave out `.cuda()` would pass, but the author wants the GPU
         return edit.kind not in ("cast", "other variable")
@@ -66,9 +66,8 @@ def moves_only_axes(edit: Edit) -> bool:
     return _MEANS.get(edit.kind) in ("reshapes", "reorders", "indexes") or edit.kind in _CHANGES_ONLY_AN_AXIS
 
 
-def follows_suit(edit: Edit) -> bool:
-    """Whether it gives a size its new value, or does to one array what was done to another."""
-    return _MEANS.get(edit.kind) == "resizes" or edit.kind in REPEAT_A_STEP
+def resizes(edit: Edit) -> bool:
+    return _MEANS.get(edit.kind) == "resizes"
 
 
 def effect_of(case: Case, edit: Edit, outcome: Outcome) -> object:

@@ -13,7 +13,7 @@ from tfdebug.core.sources import Source
 from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.repair.cell_order import is_version_of
 from tfdebug.diagnose.repair.text import Edit
-from tfdebug.diagnose.walks import ancestors, arguments, assigned_name
+from tfdebug.diagnose.walks import ancestors, arguments, assigned_name, tensor_arguments
 from tfdebug.infer.graph import Node, loop_that_binds
 from tfdebug.infer.merging import is_size
 from tfdebug.infer.past import Run
@@ -149,11 +149,17 @@ def not_run_again(case: Case, runs: Sequence[Run]) -> Iterator[Disorder]:
         cell = read.scope.root
         if latest.get(cell.source) is cell and (newer := _newer_value(case, read)):
             stale.setdefault(cell.source, {})[read] = newer
-    changed = {read: new for reads in stale.values() for read, new in reads.items() if new.fact != read.inputs[0].fact}
+    newer_values = {read: new for reads in stale.values() for read, new in reads.items()}
+    counted = _reads_that_a_size_is_counted_from(case)
+    changed = {read: new for read, new in newer_values.items() if new.fact != read.inputs[0].fact or read in counted}
     cells = list(stale)  # all run again, since a model that was fitted on an earlier split raises nothing
     for number, source in enumerate(list(dict.fromkeys(read.scope.root.source for read in changed))[:MOST_STALE_CELLS]):
         own = {read: new for read, new in changed.items() if read.scope.root.source is source}
-        resized = [read for read, new in own.items() if _is_resized_above(read, new)]
+        resized = [
+            read
+            for read, new in own.items()
+            if _is_from_above(read, new) and (read in counted or differ_in_size(new, read))
+        ]
         read = resized[0] if resized else next(iter(own))
         newer = own[read]
         changer = cell_name(case, newer.scope.root.source)
@@ -163,11 +169,17 @@ def not_run_again(case: Case, runs: Sequence[Run]) -> Iterator[Disorder]:
         yield Disorder(sentence, cells, read, Edit("run again", sentence, rebinds=own), needs_no_replay=bool(resized))
 
 
-def _is_resized_above(read: Node, new: Node) -> bool:
+def _reads_that_a_size_is_counted_from(case: Case) -> set[Node]:
+    """As by `np.unique(labels)`: other values of the same shape may give another size."""
+    makers = [clash.size.node for clash in case.clashes if clash.size.node and not clash.size.parents]
+    return {read for maker in makers for read in tensor_arguments(maker)}
+
+
+def _is_from_above(read: Node, new: Node) -> bool:
     """Without ids, a cell that only looks like an edit of another may be a new one that uses the name again."""
     changer = new.scope.root.source
     is_a_guess = changer.cell_id is None and read.inputs[0].scope.root.source.outdated
-    return read.scope.root.source.stands_below(changer) and not is_a_guess and differ_in_size(new, read)
+    return read.scope.root.source.stands_below(changer) and not is_a_guess
 
 
 def differ_in_size(one: Node, other: Node) -> bool:

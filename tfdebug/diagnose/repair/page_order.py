@@ -49,7 +49,7 @@ def changed_from_below(case: Case, runs: Sequence[Run]) -> Disorder | None:
     elif writer.saved_at is not None and reader.saved_at is not None:
         sentence = f"`{read.name}` was changed by {there}, which stands below {here} in the saved notebook."
     else:
-        sentence = f"`{read.name}` was changed by {there}, which is newer than {here}."
+        sentence = f"`{read.name}` was changed by {there}, which seems to stand below {here}."
     undo = Edit("run again", "", rebinds=meant | with_every_read(case, meant))
     starts = [latest_versions(runs).get(_cell_of(value), _cell_of(value)) for value in meant.values()]
     return Disorder(sentence, starts, read, undo, needs_no_replay=has_worked or differ_in_size(meant[read], read))

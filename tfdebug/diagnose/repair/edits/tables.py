@@ -120,8 +120,8 @@ def select_columns(case: Case, node: Node, names: Names) -> Iterator[Edit]:
 
 def without_the_target(case: Case, node: Node, names: Names) -> Iterator[Edit]:
     """The column that is taken out as the target was left among the features. A wider model would only read it off."""
-    if not _is_a_whole_table(case, node):
-        return
+    if not _is_a_whole_table(case, node) or any(size == node.fact.shape[0] for _, size, _ in case.misfits):
+        return  # no column mends a number of rows
     for column in case.graph.written:
         is_read = isinstance(column.site, ast.Subscript) and len(column.operands) == 2 and is_value(column)
         if not is_read or text_of(column.operands[0]) != text_of(node):
