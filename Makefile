@@ -44,6 +44,7 @@ bench: $(VENV)/.test
 	$(BIN)/python -m benchmarks.budget
 	$(BIN)/python -m benchmarks.scaling
 	$(BIN)/python -m benchmarks.mutation
+	$(BIN)/python -m benchmarks.reruns
 	$(BIN)/python -m benchmarks.ops
 	$(BIN)/python -m benchmarks.widgets
 
