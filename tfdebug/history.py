@@ -126,7 +126,7 @@ class History:
     def compare_with(self, page: Page) -> None:
         """A file that is older than a cell's last run says nothing of that cell, and neither does a text that ran."""
         for source, run in {run.source: run for run in self.runs}.items():
-            source.saved_at = page.position_of(source)
+            source.saved_at = page.position_of(source, self._cells[source] if run is self.running else 1)
             source.is_deleted = source.saved_at is None and run is not self.running and page.lacks(source, run.began)
             typed = None if source.outdated or run is self.running else page.edited(source, run.began)
             source.typed = typed if typed and typed.raw not in self._texts and typed.tree.body else None

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from tests.diagnose.helpers import NUMPY, TORCH, run_as, take
+from tests.diagnose.helpers import NUMPY, TORCH, run_all, run_as, take
 
 
 def run_in_order(kernel, cells, order):
@@ -170,6 +170,30 @@ def test_a_new_line_that_only_turns_an_array_is_taken_back(kernel):
     run_in_order(kernel, cells, range(4))
     cells[1] += "\nx = x.T"
     assert run_in_order(kernel, cells, [1, 2, 3])[0].finding.fixes[0].diff == ["- x = x.T"]
+
+
+COPIED = [
+    NUMPY,
+    "x = np.ones((5, 3))\ndef predict(x):\n    return x @ np.ones(3)",
+    "predict(x)",
+    "def predict(x):\n    return x @ np.ones(4)",
+    "predict(x)",
+]
+
+
+@pytest.mark.parametrize("is_saved", [True, False])
+def test_without_ids_a_copy_of_a_cell_is_not_taken_for_a_second_run(kernel, save, is_saved):
+    if is_saved:
+        save(*COPIED)
+    finding = run_all(kernel, *COPIED)
+    assert finding.fixes[0].diff and "stand" not in " ".join([finding.fixes[0].title, *finding.story])
+
+
+def test_without_ids_or_a_file_there_is_a_fix_for_a_second_run_and_one_for_a_copy(kernel):
+    cells = [NUMPY, "x, w = np.ones((5, 3)), np.ones(3)", "x @ w", "x = x.T", "x @ w"]
+    below, above = run_all(kernel, *cells).fixes
+    assert (below.title.startswith("If cell [4] stands below"), below.rerun) == (True, [2, 5])
+    assert (above.title.startswith("If cell [4] stands above"), above.diff) == (True, ["- x = x.T"])
 
 
 IMAGES = [NUMPY, "images = np.ones((20, 8, 8))", "images = images.reshape(20, -1)", "images @ np.ones(64)"]

@@ -14,7 +14,8 @@ class Page:
     def cells_between(self, first: Source, last: Source) -> Iterator[Source]:
         return iter(())
 
-    def position_of(self, cell: Source) -> int | None:
+    def position_of(self, cell: Source, copy: int = 1) -> int | None:
+        """Without ids, several cells may have its text. `copy` counts those from the top."""
         return None
 
     def lacks(self, cell: Source, since: float) -> bool:

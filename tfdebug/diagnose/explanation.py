@@ -47,7 +47,7 @@ def explain(case: Case, runs: Sequence[Run]) -> None:
 
 
 def _matters_where_it_stands(case: Case, runs: Sequence[Run], cell: Source) -> bool:
-    place_cells(runs, other_way=cell if cell.is_inserted else None)
+    place_cells(runs, below=cell)
     is_of_the_order = cause_in_the_order(_afresh(case), runs) is not None
     place_cells(runs)
     return is_of_the_order
@@ -61,22 +61,19 @@ def _afresh(case: Case) -> Case:
 def _explain_both_ways(case: Case, runs: Sequence[Run], cell: Source) -> None:
     """Only the user can see where a cell stands that the saved notebook lacks. The likelier place comes first."""
     finding, advice = case.finding, case.finding.advice
+    is_likely_above = cell.is_inserted
     ways = []
-    for other_way in (cell, None):
-        place_cells(runs, other_way=other_way)
+    for is_above in (not is_likely_above, is_likely_above):
+        place_cells(runs, above=cell if is_above else None, below=None if is_above else cell)
         finding.advice, finding.fixes = advice, []
         _explain_as_the_cells_stand(_afresh(case), runs)
-        ways.append([_only_if(_condition(case, cell), fix) for fix in finding.fixes[:1]])
+        where = "stands above this cell" if is_above else "stands below this cell, or is deleted"
+        ways.append([_only_if(f"If {order.cell_name(case, cell)} {where}", fix) for fix in finding.fixes[:1]])
     less_likely, likely = ways
     if likely:
         finding.fixes = [*likely, *less_likely]
     else:  # the other fix alone would look like the answer
         finding.advice = [*finding.advice, *(f"{fix.title} {RUN_FROM_THE_TOP}" for fix in less_likely)]
-
-
-def _condition(case: Case, cell: Source) -> str:
-    where = "stands above this cell" if cell.is_inserted else "stands below this cell, or is deleted"
-    return f"If {order.cell_name(case, cell)} {where}"
 
 
 def _only_if(condition: str, fix: Fix) -> Fix:

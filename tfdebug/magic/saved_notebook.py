@@ -6,7 +6,6 @@ import json
 import os
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -52,8 +51,8 @@ class SavedNotebook(Page):
         if first.saved_at is not None and last.saved_at is not None:
             yield from map(self._source, self._cells[first.saved_at + 1 : last.saved_at])
 
-    def position_of(self, cell: Source) -> int | None:
-        return _position_of(cell, self._cells)
+    def position_of(self, cell: Source, copy: int = 1) -> int | None:
+        return _position_of(cell, self._cells, copy)
 
     def lacks(self, cell: Source, since: float) -> bool:
         ids = {each.id for each in self._cells}
@@ -93,11 +92,11 @@ def _code_cells(file: Path) -> list[_SavedCell]:
     return found
 
 
-def _position_of(cell: Source, saved: list[_SavedCell]) -> int | None:
+def _position_of(cell: Source, saved: list[_SavedCell], copy: int = 1) -> int | None:
     """An old format has no ids."""
-    by_id = (position for position, each in enumerate(saved) if cell.cell_id and each.id == cell.cell_id)
-    by_text = (position for position, each in enumerate(saved) if each.text == cell.raw)
-    return next(chain(by_id, by_text), None)
+    by_id = [position for position, each in enumerate(saved) if cell.cell_id and each.id == cell.cell_id]
+    positions = by_id or [position for position, each in enumerate(saved) if each.text == cell.raw][:copy]
+    return positions[-1] if positions else None
 
 
 def _likely_position_of(cell: Source, saved: list[_SavedCell]) -> int | None:

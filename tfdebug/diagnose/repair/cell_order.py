@@ -28,8 +28,8 @@ def latest_versions(runs: Sequence[Run]) -> dict[Source, Source]:
     return latest
 
 
-def place_cells(runs: Sequence[Run], *, other_way: Source | None = None) -> None:
-    """Gives each its `position`. `other_way` is a cell in doubt, which goes where it is less likely to stand."""
+def place_cells(runs: Sequence[Run], *, above: Source | None = None, below: Source | None = None) -> None:
+    """Gives each its `position`. A cell in doubt can be put `above` or `below` the one that ran last."""
     latest = latest_versions(runs)
     cells = [latest[run.source] for run in runs]
     order = sorted({cell for cell in cells if cell.saved_at is not None}, key=lambda cell: cell.saved_at or 0)
@@ -37,22 +37,31 @@ def place_cells(runs: Sequence[Run], *, other_way: Source | None = None) -> None
     has_run: set[Source] = set()
     for cell in dict.fromkeys(cells):
         follower, is_likely = followers.get(cell, (None, False))
-        cell.is_inserted = cell.saved_at is None and follower is not None and is_likely != (cell is other_way)
+        goes_above = cell is above or (is_likely and cell is not below)
+        cell.is_inserted = cell.saved_at is None and follower is not None and goes_above
         if follower and cell.is_inserted:
             order.insert(order.index(follower), cell)
         elif cell.saved_at is None:
             lowest = next((place for place in reversed(range(len(order))) if order[place] in has_run), -1)
             order.insert(lowest + 1, cell)
         has_run.add(cell)
+    if may_be_a_copy(runs) and not below:
+        order.append(order.pop(order.index(cells[-1])))
     positions = {cell: position for position, cell in enumerate(sorted(order, key=lambda cell: cell.is_deleted))}
     for source, cell in latest.items():
         source.position = positions[cell]
 
 
+def may_be_a_copy(runs: Sequence[Run]) -> bool:
+    """Without ids, a cell that runs again looks just like a copy of it at the end of the page."""
+    return bool(runs) and runs[-1].source.cell_id is None and runs[-1].source.saved_at is None
+
+
 def is_in_doubt(runs: Sequence[Run], cell: Source) -> bool:
     latest = latest_versions(runs)
     is_unknown = cell.saved_at is None and not cell.is_deleted
-    return is_unknown and latest.get(cell) in _followers(runs, [latest[run.source] for run in runs])
+    followers = _followers(runs, [latest[run.source] for run in runs])
+    return is_unknown and (latest.get(cell) in followers or may_be_a_copy(runs))
 
 
 def _followers(runs: Sequence[Run], cells: Sequence[Source]) -> dict[Source, tuple[Source, bool]]:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from tfdebug.core.bindings import assigned, changed_in_place, imported
 from tfdebug.core.sources import Source
 from tfdebug.diagnose.case import Case
-from tfdebug.diagnose.repair.cell_order import is_in_doubt, is_version_of, latest_versions
+from tfdebug.diagnose.repair.cell_order import is_in_doubt, is_version_of, latest_versions, may_be_a_copy
 from tfdebug.diagnose.repair.order import Disorder, cell_name, differ_in_size, first_reads_of_each_run, with_every_read
 from tfdebug.diagnose.repair.text import Edit
 from tfdebug.history import LIKENESS_OF_AN_EDITED_CELL, likeness
@@ -36,7 +36,9 @@ def edited_and_not_run(case: Case) -> Disorder | None:
 
 def changed_from_below(case: Case, runs: Sequence[Run]) -> Disorder | None:
     """A cell read what one further down the page had left, as after scrolling up to run it again."""
-    meant = {read: value for read in _reads(case) if (value := _value_from_above(read))}
+    failing = _cell_of(case.node)  # an earlier copy of it may stand above
+    reads = [read for read in _reads(case) if failing not in map(_cell_of, _values_before(read)[-1:])]
+    meant = {read: value for read in reads if (value := _value_from_above(read))}
     changed = [read for read, value in meant.items() if value.fact != read.fact]
     if not changed:
         return None
@@ -52,7 +54,8 @@ def changed_from_below(case: Case, runs: Sequence[Run]) -> Disorder | None:
         sentence = f"`{read.name}` was changed by {there}, which seems to stand below {here}."
     undo = Edit("run again", "", rebinds=meant | with_every_read(case, meant))
     starts = [latest_versions(runs).get(_cell_of(value), _cell_of(value)) for value in meant.values()]
-    return Disorder(sentence, starts, read, undo, needs_no_replay=has_worked or differ_in_size(meant[read], read))
+    is_plain = (has_worked or differ_in_size(meant[read], read)) and not may_be_a_copy(runs)
+    return Disorder(sentence, starts, read, undo, needs_no_replay=is_plain)
 
 
 def cell_in_doubt(case: Case, runs: Sequence[Run]) -> Source | None:
