@@ -11,6 +11,7 @@ from tfdebug.core.bindings import assigned, changed_in_place
 from tfdebug.core.facts import Layer
 from tfdebug.core.sources import Source
 from tfdebug.diagnose.case import Case
+from tfdebug.diagnose.remembering import remembered
 from tfdebug.diagnose.repair.cell_order import is_version_of
 from tfdebug.diagnose.repair.text import Edit
 from tfdebug.diagnose.walks import ancestors, arguments, assigned_name, tensor_arguments
@@ -44,6 +45,7 @@ def cell_name(case: Case, source: Source) -> str:
     return "an earlier cell" if source.cell is None else f"cell [{source.cell}]"
 
 
+@remembered
 def _reads_of_its_own_result(case: Case) -> dict[Node, Node]:
     """Each read of what an earlier run of the same cell left, edited since or not, with that first run's read."""
     found = {}
