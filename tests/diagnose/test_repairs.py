@@ -50,6 +50,16 @@ def test_the_first_fix_gives_the_authors_numbers(kernel, case, request):
     assert outcome == SHORTFALLS.get(in_this_mode, SHORTFALLS.get(case["id"], []))
 
 
+def test_a_transposed_gradient_is_blamed_and_not_the_weights_that_it_updates(kernel):
+    (case,) = [case for case in CASES if case["id"] == "grad-transposed-blames-init"]
+    assert run_all(kernel, *case["cells"]).origins[0].source == "dW = dZ2.T @ A1"
+
+
+def test_ids_that_are_taken_from_scores_are_first_guessed_to_need_one_hot_rows(kernel):
+    (case,) = [case for case in CASES if case["id"] == "labels-need-one-hot"]
+    assert "one-hot rows" in run_all(kernel, *case["cells"]).advice[-1].split(". ")[1]
+
+
 def test_edits_that_are_not_sure_enough_are_only_named(kernel):
     finding = run_all(kernel, "import torch", "torch.rand(6, 4) @ torch.rand(3, 2)")
     assert finding.fixes == []

@@ -31,7 +31,7 @@ from tfdebug.diagnose.walks import (
 from tfdebug.infer.graph import Node
 from tfdebug.infer.merging import is_size
 from tfdebug.libraries.alternatives import MISSING_STEPS
-from tfdebug.libraries.families import Family, draws_at_random
+from tfdebug.libraries.families import Family, Formula, draws_at_random
 from tfdebug.libraries.spelling import spelling_for
 
 FARTHEST_WRAP = 14
@@ -89,7 +89,16 @@ def encode(case: Case, node: Node, names: Names) -> Iterator[Edit]:
         elif low < 0 or high >= classes:
             continue
         if code := names.spelling(node, ids).one_hot(spelling_of(case, node, classes)):
-            yield Edit("one-hot", f"{title}.", [Change(node, code)])
+            yield Edit("one-hot", f"{title}.", [Change(node, code)], {"asked for": _takes_ids_from_scores(case)})
+
+
+def _takes_ids_from_scores(case: Case) -> bool:
+    """As the gradient of a softmax does, written by hand. The rule's advice then asks for one-hot rows."""
+    tensors = sorted((node.fact for node in tensor_arguments(case.node)), key=lambda tensor: tensor.rank)
+    if not Formula.SUBTRACT.names(case.node.op) or [tensor.rank for tensor in tensors] != [1, 2]:
+        return False
+    ids, scores = tensors
+    return bool(ids.is_integer and scores.is_float and ids.shape[0] == scores.shape[0])
 
 
 def convert(case: Case, node: Node, names: Names) -> Iterator[Edit]:

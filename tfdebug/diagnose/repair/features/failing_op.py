@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import math
 from collections import Counter
 
@@ -39,6 +40,11 @@ def of_the_violation(case: Case, edit: Edit, outcome: Outcome) -> Features:
     """A rule may know which other layout would fit."""
     layout = case.finding.violated(WrongLayout)
     operand = case.expression(case.operands[0]) if layout and case.operands else None
+    if layout and layout.permutation and isinstance(case.node.site, ast.AugAssign):
+        # What is updated in place sets the layout, and the update has to fit it.
+        target, update = (outcome.now(each) for each in case.node.operands[:2])
+        fits = shapes_in(update) == shapes_in(target) == shapes_in(case.node.operands[0].fact)
+        return {"gives the layout that fits": fits, "passes over the layout that fits": not fits}
     if not layout or not operand or not isinstance(operand.fact, Tensor):
         return {}
     if edit.kind == "other order" and layout.permutation:  # the rule keeps the other axes as the slip has put them

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import ast
+
 from tfdebug.core.facts import Fact, Tensor
 from tfdebug.diagnose.case import Case
 from tfdebug.diagnose.repair.features.terms import Features
@@ -14,6 +16,8 @@ def of_what_worked(case: Case, outcome: Outcome) -> Features:
     if not case.precedent:
         return {}
     pairs = list(zip(tensor_arguments(case.precedent), tensor_arguments(case.node), strict=False))
+    if isinstance(case.node.site, ast.AugAssign) and any(then.fact.shape != now.fact.shape for then, now in pairs[:1]):
+        return {}  # it updated another tensor, as in a loop over a model's weights
     was_alike = all(_is_like(earlier.fact, given.fact) for earlier, given in pairs)
     is_alike = all(_is_like(earlier.fact, outcome.now(given)) for earlier, given in pairs)
     return {
