@@ -146,7 +146,8 @@ class _Replay:
             is_aside, _, node = heapq.heappop(queue)
             if is_aside and not (mended and in_full):
                 break
-            if is_aside and self._case.graph.is_out_of_date(node):  # what it worked with is gone
+            # The shapes that such a run worked with are gone. Its labels still show more than one batch does.
+            if is_aside and not self._case.out_of_range and self._case.graph.is_out_of_date(node):
                 continue
             extra = extra_steps(source.fact for source in node.inputs) if node.op else 0
             self._replayer.steps, limit = self._replayer.steps + 1 + extra, limit + extra
