@@ -85,11 +85,11 @@ def _explain_as_the_cells_stand(case: Case, runs: Sequence[Run]) -> None:
     if cause := cause_in_the_order(case, runs):
         _blame_the_order(case, cause, runs)
     else:
-        _blame_the_code(case, Names(), runs, order.run_twice(case))
+        _blame_the_code(case, runs)
 
 
-def _blame_the_code(case: Case, names: Names, runs: Sequence[Run], twice: order.Disorder | None) -> None:
-    finding = case.finding
+def _blame_the_code(case: Case, runs: Sequence[Run]) -> None:
+    finding, names, twice = case.finding, Names(), order.run_twice(case)
     if causes := placing.causes(case, names):
         _blame_the_placing(case, causes, names, runs)
         return

@@ -56,14 +56,14 @@ class SavedNotebook(Page):
 
     def lacks(self, cell: Source, since: float) -> bool:
         ids = {each.id for each in self._cells}
-        return bool(cell.cell_id) and self._running_id in ids and cell.cell_id not in ids and self._saved_at > since
+        return bool(cell.cell_id) and self._running_id in ids and cell.cell_id not in ids and self._modified > since
 
     def edited(self, cell: Source, since: float) -> Source | None:
         saved = next((each for each in self._cells if each.id == cell.cell_id), None) if cell.cell_id else None
-        return self._source(saved) if saved and saved.text != cell.raw and self._saved_at > since else None
+        return self._source(saved) if saved and saved.text != cell.raw and self._modified > since else None
 
     @cached_property
-    def _saved_at(self) -> float:
+    def _modified(self) -> float:
         try:
             return self._file.stat().st_mtime
         except OSError:

@@ -58,10 +58,10 @@ def may_be_a_copy(runs: Sequence[Run]) -> bool:
 
 
 def is_in_doubt(runs: Sequence[Run], cell: Source) -> bool:
+    if cell.saved_at is not None or cell.is_deleted:
+        return False
     latest = latest_versions(runs)
-    is_unknown = cell.saved_at is None and not cell.is_deleted
-    followers = _followers(runs, [latest[run.source] for run in runs])
-    return is_unknown and (latest.get(cell) in followers or may_be_a_copy(runs))
+    return may_be_a_copy(runs) or latest.get(cell) in _followers(runs, [latest[run.source] for run in runs])
 
 
 def _followers(runs: Sequence[Run], cells: Sequence[Source]) -> dict[Source, tuple[Source, bool]]:

@@ -53,7 +53,8 @@ def changed_from_below(case: Case, runs: Sequence[Run]) -> Disorder | None:
     else:
         sentence = f"`{read.name}` was changed by {there}, which seems to stand below {here}."
     undo = Edit("run again", "", rebinds=meant | with_every_read(case, meant))
-    starts = [latest_versions(runs).get(_cell_of(value), _cell_of(value)) for value in meant.values()]
+    latest = latest_versions(runs)
+    starts = [latest.get(_cell_of(value), _cell_of(value)) for value in meant.values()]
     is_plain = (has_worked or differ_in_size(meant[read], read)) and not may_be_a_copy(runs)
     return Disorder(sentence, starts, read, undo, needs_no_replay=is_plain)
 
